@@ -1,0 +1,62 @@
+"""Who is served, from where, and what makes a plan good."""
+
+from pydantic import Field
+
+from facplan.api.options.base import Amount, Number, Seconds, Share, Source, Whole, Words
+from facplan.api.options.network import NetworkOptions
+
+
+class ServiceOptions(NetworkOptions):
+    """What is needed to measure a layout."""
+
+    demand: Source = None
+    """Where calls come from: a table, a GIS layer or osm:buildings. Default: every junction."""
+    sites: Source = None
+    """Where stations may stand. Default: every junction."""
+    boundary: Source = None
+    """Polygons that limit demand and sites, but not routes."""
+    id: str | None = None
+    """The column that holds identifiers."""
+    weight: str | None = None
+    """The demand column that says how much each point counts."""
+    priority: str | None = None
+    """The demand column that multiplies each point's travel time."""
+    metric: Words = ()
+    """time, distance or a column. Two in different units need targets, such as time=4min."""
+    turnout: Seconds = 0.0
+    """Added to every time, such as 80s."""
+    within: Amount = None
+    """The standard, such as 240, 4min or 1.5mi. Under average and cost, a hard limit."""
+    due: Whole = Field(1, ge=1)
+    """Judge the Nth station to arrive; 2 is second-due."""
+    outliers: Number = Field(0, ge=0)
+    """Leave out at most this many points, or this much weight."""
+
+
+class ProblemOptions(ServiceOptions):
+    """What is needed to choose a layout."""
+
+    k: Whole | None = Field(None, ge=1)
+    """Most stations in total."""
+    objective: str = "worst"
+    """worst, p90 (or any percentile), coverage, average, fewest or cost."""
+    share: Share | None = None
+    """The share of demand that fewest must reach within the standard. Default: 100%."""
+    existing: Source = None
+    """Today's stations: a file, or osm:stations."""
+    add: Whole | None = Field(None, ge=0)
+    """How many stations to add to today's; the other way to give -k."""
+    move: Whole = Field(0, ge=0)
+    """How many of today's stations may be relocated."""
+    forbid: Source = None
+    """Points, nodes or polygons where no new station may stand."""
+    capacity: Number | str | None = None
+    """Most weight that a station serves: a number, or a column of the sites."""
+    min_load: Number | str | None = None
+    """Least weight that a station serves: a number, or a column of the sites."""
+    split: bool = False
+    """Under load limits, let stations share a point."""
+    share_sites: bool = False
+    """Under a capacity, let several units stand on one site."""
+    opening_cost: Number | str | None = None
+    """What a station costs under the cost objective: a number, or a column of the sites."""

@@ -1,0 +1,35 @@
+"""Measure a given layout."""
+
+import time
+from dataclasses import replace
+from typing import Any
+
+from facplan.api.deliver import check_out, deliver
+from facplan.api.options.base import takes
+from facplan.api.options.solve import ScoreOptions
+from facplan.api.pose import pose
+from facplan.model.evaluate import measure
+from facplan.model.plan import Plan
+
+
+@takes(ScoreOptions)
+def score(network: Any, **options: Any) -> Plan:
+    """Measure how well the given `stations` serve the demand.
+
+    Parameters
+    ----------
+    network
+        A file, a table, a graph, or the result of `read_network` or `from_matrix`.
+
+    Returns
+    -------
+    Plan
+        With figures in `score`, but no value, bound or status.
+    """
+    chosen = ScoreOptions.parse(options)
+    check_out(chosen.out)
+    began = time.perf_counter()
+    problem = pose(network, chosen, stations=chosen.stations)
+    read = time.perf_counter() - began
+    plan = measure(problem, problem.existing)
+    return deliver(replace(plan, seconds={"read": read}), network, chosen)

@@ -1,0 +1,54 @@
+"""Choose stations."""
+
+import time
+from dataclasses import replace
+from typing import Any
+
+from facplan.api.deliver import check_out, deliver
+from facplan.api.options.base import takes
+from facplan.api.options.solve import EffortOptions, SolveOptions
+from facplan.api.pose import pose
+from facplan.model.plan import Plan
+from facplan.model.problem import Problem
+from facplan.solvers.dispatch import default_gap, make_plan
+from facplan.solvers.effort import Effort, all_cores
+
+
+@takes(SolveOptions)
+def solve(network: Any, **options: Any) -> Plan:
+    """Choose where stations should stand, and prove how close to the best that is.
+
+    Parameters
+    ----------
+    network
+        A file, a table, a graph, or the result of `read_network` or `from_matrix`.
+
+    Returns
+    -------
+    Plan
+        No plan beats its `bound`. At the time limit, or on Ctrl-C, it is the best so far.
+
+    Examples
+    --------
+    >>> import networkx
+    >>> street = networkx.path_graph(7)
+    >>> networkx.set_edge_attributes(street, 30, "seconds")
+    >>> plan = solve(street, k=1)
+    >>> plan.value, plan.status, list(plan.stations.id)
+    (90.0, 'optimal', ['3'])
+    """
+    chosen = SolveOptions.parse(options)
+    check_out(chosen.out)
+    began = time.perf_counter()
+    problem = pose(network, chosen)
+    read = time.perf_counter() - began
+    effort = effort_for(problem, chosen)
+    with effort.catching_interrupts():
+        plan = make_plan(problem, effort, chosen.method)
+    return deliver(replace(plan, seconds={"read": read, **plan.seconds}), network, chosen)
+
+
+def effort_for(problem: Problem, options: EffortOptions) -> Effort:
+    """Start the clock on one solve."""
+    gap = default_gap(problem) if options.gap is None else options.gap
+    return Effort(options.time_limit, gap, options.seed, options.workers or all_cores())

@@ -1,0 +1,79 @@
+"""Array types, the decorator that compiles kernels, and helpers for ragged arrays."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _CompileNotice(event.Listener):
+    """Says once why a first run is slow."""
+
+    has_spoken = False
+
+    def on_start(self, happening: Any) -> None:
+        module = happening.data["dispatcher"].py_func.__module__ or ""
+        if not self.has_spoken and module.startswith("facplan."):
+            self.has_spoken = True
+            logging.getLogger("facplan").info("Compiling for this machine; later runs skip this.")
+
+    def on_end(self, happening: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, without the GIL, and cache the result where that is possible.
+
+    Kernels that call each other must share a file, or the cache goes stale.
+    """
+    try:
+        return cast(Function, numba.njit(cache=True, nogil=True)(function))
+    except RuntimeError:  # neither the install nor the home folder is writable
+        return cast(Function, numba.njit(nogil=True)(function))
+
+
+def offsets(sizes: Ints) -> Ints:
+    """Where each run of the given sizes starts, and where the last one ends."""
+    return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
+
+
+def grouped(keys: Ints, count: int) -> tuple[Ints, Ints]:
+    """Offsets and an order such that ``order[start[key]:start[key + 1]]`` have that key."""
+    return _counting_sort(np.require(keys, np.int64, ["C", "W"]), count)
+
+
+@kernel
+def _counting_sort(keys: Ints, count: int) -> tuple[Ints, Ints]:
+    start, order = np.zeros(count + 2, np.int64), np.empty(len(keys), np.int64)
+    for key in keys:
+        start[key + 2] += 1
+    for key in range(count):
+        start[key + 2] += start[key + 1]
+    for position in range(len(keys)):
+        order[start[keys[position] + 1]] = position
+        start[keys[position] + 1] += 1
+    return start[:-1], order
+
+
+def members(start: Ints, groups: Ints) -> tuple[Ints, Ints]:
+    """List the runs of some groups: each entry's place in `groups`, and its position.
+
+    >>> members(np.array([0, 2, 2, 5]), np.array([2, 0]))
+    (array([0, 0, 0, 1, 1]), array([2, 3, 4, 0, 1]))
+    """
+    sizes = start[groups + 1] - start[groups]
+    which = np.repeat(np.arange(len(groups)), sizes)
+    return which, np.arange(len(which)) + (start[groups] - offsets(sizes)[:-1])[which]

@@ -1,0 +1,29 @@
+"""The commands. Each calls the public function of its name with the options that were typed."""
+
+from dataclasses import dataclass
+
+from facplan.api.options.base import Options
+from facplan.api.options.solve import ScoreOptions, SolveOptions
+
+NETWORK = ("network", "Roads (OSM, GraphML, GIS lines, DIMACS, place:NAME) or a table.")
+
+
+@dataclass(frozen=True)
+class Command:
+    """A command, with the name and help of its one positional argument.
+
+    The function's result gives `to_dict()` for ``--json`` and `str()` otherwise. Its `notes`,
+    if any, go to standard error, and a false `holds` makes the exit status 1.
+    """
+
+    name: str
+    help: str
+    options: type[Options]
+    argument: tuple[str, str] = NETWORK
+    default: str | None = None
+
+
+COMMANDS = (
+    Command("solve", "Choose stations.", SolveOptions),
+    Command("score", "Measure a given layout.", ScoreOptions),
+)

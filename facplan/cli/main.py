@@ -1,0 +1,80 @@
+"""Turn the table of commands into a program."""
+
+import inspect
+import json
+import sys
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, get_args, get_origin
+
+from cyclopts import App, CycloptsError, Parameter
+from pydantic.fields import FieldInfo
+
+import facplan
+from facplan.api.options.base import flag
+from facplan.cli.commands import COMMANDS, Command
+from facplan.cli.news import showing_news
+from facplan.errors import FacplanError
+
+_KEYWORD = inspect.Parameter.KEYWORD_ONLY
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    """Run one command, and give its exit status."""
+    app = App(name="facplan", help=(facplan.__doc__ or "").splitlines()[0], help_format="plaintext")
+    for place, command in enumerate(COMMANDS):
+        app.command(_runner(command), name=command.name, help=command.help, sort_key=place)
+    try:
+        return app(words, exit_on_error=False, print_error=False, result_action="return_value") or 0
+    except (CycloptsError, FacplanError) as error:
+        print(f"facplan: {error}", file=sys.stderr)
+        return 2
+    except MemoryError:
+        print("facplan: there is not enough memory for this job.", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+
+
+def _runner(command: Command) -> Callable[..., int]:
+    def run(argument: str | None = command.default, /, as_json: bool = False, **typed: Any) -> int:
+        with showing_news():
+            result = getattr(facplan, command.name)(argument, **typed)
+        for note in getattr(result, "notes", ()):
+            print(note, file=sys.stderr)
+        print(json.dumps(result.to_dict(), allow_nan=False) if as_json else result)
+        return 0 if getattr(result, "holds", True) else 1
+
+    name, about = command.argument
+    argument = inspect.Parameter(
+        name,
+        inspect.Parameter.POSITIONAL_ONLY,
+        default=inspect.Parameter.empty if command.default is None else command.default,
+        annotation=Annotated[str, Parameter(help=about, allow_leading_hyphen=name == "file")],
+    )
+    as_json = Parameter(name="--json", negative=(), help="Print the result as one JSON object.")
+    parameters = [
+        argument,
+        *(_parameter(*option) for option in command.options.model_fields.items()),
+        inspect.Parameter("as_json", _KEYWORD, default=False, annotation=Annotated[bool, as_json]),
+    ]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def _parameter(name: str, field: FieldInfo) -> inspect.Parameter:
+    """Take the option as text: its meaning is checked in one place, for every way in."""
+    kind: Any = str
+    if get_origin(field.annotation) is tuple:
+        kind = list[str]
+    elif bool in (field.annotation, *get_args(field.annotation)):
+        kind = bool
+    about = " ".join((field.description or "").split())
+    if field.default and not field.is_required() and "default" not in about.lower():
+        about += f" Default: {field.default}."
+    can_be_denied = kind is bool and field.default is not False
+    settings = Parameter(
+        name=flag(name), help=about, negative=None if can_be_denied else (), negative_none=()
+    )
+    default = inspect.Parameter.empty if field.is_required() else None
+    return inspect.Parameter(name, _KEYWORD, default=default, annotation=Annotated[kind, settings])

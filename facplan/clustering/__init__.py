@@ -1,0 +1,1 @@
+"""Streaming k-center, anonymity and kNN clustering."""

@@ -1,0 +1,65 @@
+"""Writing results whole or not at all, and never over a file that facplan did not write."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from facplan.errors import InputError, listed
+
+LEDGER = ".facplan-outputs"
+"""The file in each output folder that lists the hashes of what facplan wrote there."""
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def check_free(folder: Path, names: Iterable[str]) -> None:
+    """Refuse now if writing `names` would replace someone else's files."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file, but a folder is needed for the results.")
+    ledger = folder / LEDGER
+    ours = set(ledger.read_text("ascii", "replace").split()) if ledger.is_file() else set()
+    present = [folder / name for name in names if os.path.lexists(folder / name)]
+    if foreign := [path for path in present if not path.is_file() or file_hash(path) not in ours]:
+        raise InputError(
+            f"Not replacing {listed(foreign)}: facplan did not write it, or it has been edited "
+            "since. Move it away, or choose another --out."
+        )
+
+
+@contextmanager
+def writing_folder(folder: Path) -> Iterator[Path]:
+    """Give a scratch folder, whose files move into `folder` only once all are complete."""
+    check_free(folder, [])
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=f"{LEDGER}-", dir=folder) as scratch:
+            yield Path(scratch)
+            _publish(sorted(Path(scratch).iterdir()), folder)
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def writing_file(path: Path) -> Iterator[Path]:
+    """Give a scratch path, whose file becomes `path` once it is complete."""
+    check_free(path.parent, [path.name])
+    with writing_folder(path.parent) as scratch:
+        yield scratch / path.name
+
+
+def _publish(files: list[Path], folder: Path) -> None:
+    with FileLock(folder / f"{LEDGER}.lock"):
+        check_free(folder, [file.name for file in files])
+        # The ledger goes first and only grows, so a run killed here disowns nothing.
+        with (folder / LEDGER).open("a", encoding="ascii") as ledger:
+            ledger.write("".join(f"\n{file_hash(file)}" for file in files))
+        for file in files:
+            file.replace(folder / file.name)

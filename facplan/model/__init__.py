@@ -1,0 +1,1 @@
+"""Problems, plans, units, and the one evaluator of every reported figure."""

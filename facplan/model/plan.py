@@ -1,0 +1,168 @@
+"""The answer: stations, their figures, and what is proven about them."""
+
+import math
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from facplan.errors import InputError
+from facplan.model.selection import Certificate
+
+if TYPE_CHECKING:
+    import geopandas
+
+    from facplan.model.evaluate import Service
+    from facplan.model.problem import Problem
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Station:
+    """A station of a plan. Its role is ``new``, ``kept`` or ``closed``."""
+
+    id: str
+    x: float | None
+    y: float | None
+    role: str
+    load: float
+
+
+@dataclass(frozen=True)
+class Score:
+    """The figures that every plan is reported by, whatever its objective."""
+
+    worst: float
+    p90: float
+    average: float
+    coverage: float | None
+    unreached: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Plan:
+    """Stations and their figures. One from `score` has no method, value, bound or status.
+
+    Attributes
+    ----------
+    unit
+        The unit of the costs in `score`: ``s``, ``m``, or empty if the input gave none.
+    layout
+        The open stations, then the closed ones.
+    within
+        The standard behind ``score.coverage``.
+    value, bound
+        The objective's figure, and a figure that no plan can beat.
+    factor
+        The method's guaranteed ratio to the optimum, where its conditions hold.
+    unreached, outliers
+        The identifiers of the points with no route, and of those left out.
+    details
+        The algorithm's own structures, such as the tree of centers.
+    options, inputs
+        What was asked, and a hash of each input.
+    service
+        Who serves whom at what cost. A plan loaded without its inputs has none.
+    """
+
+    objective: str
+    unit: str
+    layout: tuple[Station, ...]
+    score: Score
+    within: float | None = None
+    crs: str | None = None
+    method: str | None = None
+    value: float | None = None
+    bound: float | None = None
+    factor: float | None = None
+    certificate: Certificate | None = None
+    unreached: tuple[str, ...] = ()
+    outliers: tuple[str, ...] = ()
+    seconds: dict[str, float] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    details: dict[str, Any] = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)
+    inputs: dict[str, Any] = field(default_factory=dict)
+    service: "Service | None" = None
+
+    @property
+    def status(self) -> str | None:
+        """``optimal`` only when the value equals the bound; else ``feasible`` or ``relaxed``."""
+        if self.value is None:
+            return None
+        if self.bound is None:
+            return "relaxed"
+        return "optimal" if self.value == self.bound else "feasible"
+
+    @property
+    def gap(self) -> float | None:
+        """The distance from value to bound, over the value."""
+        if self.value is None or self.bound is None:
+            return None
+        return relative_gap(self.value, self.bound)
+
+    @property
+    def served(self) -> "Service":
+        """The `service`, or a clear error if the plan has none."""
+        if self.service is None:
+            raise InputError("This plan was loaded without its inputs, which this step needs.")
+        return self.service
+
+    @property
+    def problem(self) -> "Problem":
+        return self.served.problem
+
+    @property
+    def stations(self) -> "geopandas.GeoDataFrame":
+        """A row for each station: ``id``, ``x``, ``y``, ``role``, ``load`` and geometry."""
+        import geopandas
+        import shapely
+
+        points = [None if s.x is None else shapely.Point(s.x, s.y) for s in self.layout]
+        return geopandas.GeoDataFrame(list(map(asdict, self.layout)), geometry=points, crs=self.crs)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What ``--json`` prints."""
+        fields: dict[str, Any] = {"format": FORMAT, "objective": self.objective}
+        if self.method is not None:
+            fields |= {
+                "method": self.method,
+                "status": self.status,
+                "value": self.value,
+                "bound": self.bound,
+                "factor": self.factor,
+            }
+        fields |= {
+            "unit": self.unit or None,
+            "within": self.within,
+            "stations": [asdict(station) for station in self.layout],
+            "score": asdict(self.score),
+            "unreached": list(self.unreached),
+            "outliers": list(self.outliers),
+            "seconds": self.seconds,
+        }
+        return with_nulls(fields)
+
+    def __str__(self) -> str:
+        from facplan.model.summary import summary
+
+        return summary(self)
+
+    def __repr__(self) -> str:
+        claim = f", value {self.value:g}, {self.status}" if self.value is not None else ""
+        return f"<Plan of {len(self.layout)} stations: {self.objective}{claim}>"
+
+
+def relative_gap(value: float, bound: float) -> float:
+    """The distance from value to bound, over the value."""
+    if value == bound:
+        return 0.0
+    return abs(value - bound) / value if 0 < value < math.inf else math.inf
+
+
+def with_nulls(data: Any) -> Any:
+    """The same data with None for each infinite or missing number, as JSON needs."""
+    if isinstance(data, dict):
+        return {key: with_nulls(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [with_nulls(value) for value in data]
+    return None if isinstance(data, float) and not math.isfinite(data) else data

@@ -1,0 +1,162 @@
+"""A siting question, with everything read and checked."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+
+from facplan.arrays import Bools, Floats, Ints
+from facplan.model.places import Places
+from facplan.network.distances import Distances, ScaledDistances
+from facplan.network.graph import Network
+
+Objective = Literal["worst", "percentile", "coverage", "average", "fewest", "cost"]
+
+WEIGHT_SLACK = 1e-10
+"""Sums of weights are compared to within this share of the total, to absorb rounding."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Problem:
+    """Where may stations stand, whom do they serve, and what makes a plan good?
+
+    A plan opens at most `k` sites, of which at least `keep` are `existing`. A point is judged
+    by its `due`-th nearest station, times its `priority`, in the metric where that is worst
+    against `targets`.
+
+    Attributes
+    ----------
+    metrics
+        Plain costs from sites to demand: one, or two for the two-metric problem.
+    sites
+        Where stations may stand. Forbidden sites are not among them.
+    weight
+        How much each point counts in shares, averages, loads and outliers.
+    within
+        The standard for ``coverage`` and ``fewest``; a hard limit for ``average`` and ``cost``;
+        otherwise only reported on.
+    share
+        The share of weight that ``percentile`` and ``fewest`` must reach.
+    outliers
+        The weight that may be left out.
+    capacity, min_load, opening_cost
+        A value for each site.
+    split
+        Whether stations may share a point's weight under load limits.
+    share_sites
+        Whether several stations may stand on one site.
+    lost_weight
+        The weight of points taken out as unreachable, which still counts against shares.
+    network, forbidden
+        The roads, and the forbidden places as shapely geometries, for maps.
+    """
+
+    metrics: tuple[Distances, ...]
+    demand: Places
+    sites: Places
+    weight: Floats
+    k: int
+    objective: Objective = "worst"
+    within: float | None = None
+    share: float = 1.0
+    outliers: float = 0.0
+    priority: Floats | None = None
+    targets: tuple[float, ...] | None = None
+    metric_names: tuple[str, ...] = ("cost",)
+    due: int = 1
+    existing: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+    keep: int = 0
+    capacity: Floats | None = None
+    min_load: Floats | None = None
+    opening_cost: Floats | None = None
+    split: bool = False
+    share_sites: bool = False
+    lost_weight: float = 0.0
+    network: Network | None = None
+    forbidden: tuple[object, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def over(cls, *metrics: Distances, **fields: object) -> Self:
+        """A problem on bare costs, with numbered places of weight 1 unless told otherwise."""
+        sites, points = metrics[0].shape
+        defaults = {
+            "demand": Places.numbered(points),
+            "sites": Places.numbered(sites),
+            "weight": np.ones(points),
+            "k": sites,
+            "metric_names": ("cost", "second cost")[: len(metrics)],
+        }
+        return cls(metrics, **(defaults | fields))  # type: ignore[arg-type]
+
+    def __repr__(self) -> str:
+        sizes = f"{len(self.demand):,} points, {len(self.sites):,} sites"
+        return f"<Problem: {self.objective_name}, k={self.k}, {sizes}>"
+
+    @property
+    def objective_name(self) -> str:
+        """The objective as users write it."""
+        return f"p{100 * self.share:g}" if self.objective == "percentile" else self.objective
+
+    @cached_property
+    def judged(self) -> tuple[Distances, ...]:
+        """The metrics with priorities and targets applied: what objectives are measured in."""
+        if self.priority is None and self.targets is None:
+            return self.metrics
+        priority = np.ones(len(self.demand)) if self.priority is None else self.priority
+        return tuple(
+            ScaledDistances(metric, priority, target, "" if self.targets else metric.unit)
+            for metric, target in zip(self.metrics, self.targets or (1.0, 1.0), strict=False)
+        )
+
+    @property
+    def distances(self) -> Distances:
+        """The first judged metric, which is usually the only one."""
+        return self.judged[0]
+
+    @property
+    def limits_loads(self) -> bool:
+        return self.capacity is not None or self.min_load is not None
+
+    @property
+    def fixed(self) -> Ints:
+        """The sites that every plan opens."""
+        return self.existing if self.keep == len(self.existing) else self.existing[:0]
+
+    @cached_property
+    def is_existing(self) -> Bools:
+        mask = np.zeros(len(self.sites), bool)
+        mask[self.existing] = True
+        return mask
+
+    @cached_property
+    def counts(self) -> Bools:
+        """The points that a plan can do something for: weighty, and reached by some site."""
+        return np.logical_and.reduce([self.weight > 0, *(m.reachable for m in self.metrics)])
+
+    @cached_property
+    def total_weight(self) -> float:
+        return float(self.weight.sum()) + self.lost_weight
+
+    @cached_property
+    def spare_weight(self) -> float:
+        """How much of the weight that counts may lie beyond the radius; negative if none can.
+
+        Compare as ``uncovered <= spare_weight``: the slack for rounding is included.
+        """
+        slack = min(WEIGHT_SLACK * self.total_weight, self.weight[self.counts].min(initial=1) / 2)
+        if self.objective == "percentile" or self.share < 1:
+            return float(self.weight[self.counts].sum()) - self.share * self.total_weight + slack
+        return self.outliers + slack
+
+    def for_points(self, points: Ints) -> "Problem":
+        """The same question about only some points; the others' weight is lost."""
+        return replace(
+            self,
+            metrics=tuple(metric.take(points=points) for metric in self.metrics),
+            demand=self.demand[points],
+            weight=self.weight[points],
+            priority=None if self.priority is None else self.priority[points],
+            lost_weight=self.lost_weight + float(np.delete(self.weight, points).sum()),
+        )

@@ -1,0 +1,139 @@
+"""A plan in a planner's words."""
+
+import math
+
+from facplan.errors import listed
+from facplan.model.evaluate import Service
+from facplan.model.plan import Plan
+from facplan.model.units import counted, percent, spoken
+
+_ORDINALS = {2: "second", 3: "third"}
+
+
+def summary(plan: Plan) -> str:
+    """The finding, the proof, the stations and the standard figures."""
+    claims = " ".join(filter(None, [finding(plan), proof(plan)]))
+    return "\n\n".join([claims, _station_table(plan), "\n".join(figures(plan))])
+
+
+def finding(plan: Plan) -> str:
+    """What the plan achieves, in one sentence."""
+    stations = counted(sum(station.role != "closed" for station in plan.layout), "station")
+    if plan.service is None:
+        reached = "" if plan.value is None else f" reach {said(plan, plan.value)}"
+        return f"Objective {plan.objective}: {stations}{reached}."
+    service, problem = plan.service, plan.problem
+    noun, within = problem.demand.noun, problem.within or 0.0
+    value = service.worst(service.judged) if plan.value is None else plan.value
+    ordinal = _ORDINALS.get(problem.due, f"{problem.due}th")
+    station = "a station" if problem.due == 1 else f"its {ordinal} station"
+    if problem.limits_loads and problem.due == 1:
+        station = "its station"
+    if problem.priority is not None:
+        station += ", after multiplying by priority"
+    part = f"{percent(problem.share)} of the demand" if problem.share < 1 else f"every {noun}"
+    if missed := len(plan.outliers) + (problem.share == 1) * len(plan.unreached):
+        part += f" but {missed:,}"
+    if not math.isfinite(value):
+        return f"This layout of {stations} has no route to {counted(len(plan.unreached), noun)}."
+    if plan.value is None or problem.objective in ("worst", "percentile"):
+        return f"{_capital(part)} is within {_cost(value, service)} of {station}."
+    standard = f"within {_cost(within, service)} of {station}"
+    return {
+        "coverage": f"{percent(value)} of the demand is {standard}.",
+        "fewest": f"With {stations}, {part} is {standard}.",
+        "average": f"On average the demand is {_cost(value, service)} from {station}.",
+        "cost": f"Opening {stations} and serving the demand costs {spoken(value, '')}.",
+    }[problem.objective]
+
+
+def proof(plan: Plan) -> str:
+    """What is proven about the plan; nothing for a layout that was only measured."""
+    if plan.value is None:
+        return ""
+    guarantee = (
+        "" if plan.factor is None else f" {plan.method} guarantees a factor {plan.factor:g}."
+    )
+    if plan.bound is None:
+        least = min(station.load for station in plan.layout if station.role != "closed")
+        return f"This method relaxes --min-load: the smallest load is {least:,.6g}.{guarantee}"
+    rivals = "No plan"
+    if plan.service is not None and plan.objective not in ("fewest", "cost"):
+        rivals = f"No {counted(plan.problem.k, 'station')}"
+        if plan.problem.keep:
+            rivals = f"No plan of {rivals[3:]} that keeps {plan.problem.keep} of today's"
+    if plan.status == "optimal":
+        return f"{rivals} can do better: proven optimal."
+    gap = plan.gap or 0.0
+    close = f"{math.ceil(gap * 1e4) / 100:g}%" if math.isfinite(gap) else "unknown"
+    return f"{rivals} can do better than {said(plan, plan.bound)}: the gap is {close}.{guarantee}"
+
+
+def said(plan: Plan, value: float) -> str:
+    """A figure in the objective's own terms."""
+    if plan.objective == "coverage":
+        return percent(value)
+    if plan.objective == "fewest":
+        return counted(int(value), "station")
+    if plan.objective == "cost":
+        return spoken(value, "")
+    return spoken(value, plan.unit) if plan.service is None else _cost(value, plan.service)
+
+
+def figures(plan: Plan) -> list[str]:
+    """The standard figures, a line each."""
+    score, unit = plan.score, plan.unit
+    lines = [
+        f"Worst {spoken(score.worst, unit)}; 90th percentile {spoken(score.p90, unit)}; "
+        f"average {spoken(score.average, unit)}."
+    ]
+    if (
+        score.coverage is not None
+        and plan.within is not None
+        and (unit or "within" in plan.options)
+    ):
+        lines.append(
+            f"Within {spoken(plan.within, unit)}: {percent(score.coverage)} of the demand."
+        )
+    if plan.service is not None and len(plan.problem.metrics) > 1:
+        metrics = zip(
+            plan.problem.metric_names, plan.problem.metrics, plan.service.costs, strict=True
+        )
+        worsts = (f"{name} {spoken(plan.served.worst(row), m.unit)}" for name, m, row in metrics)
+        lines.append(f"Worst in each metric: {'; '.join(worsts)}.")
+    for label, names in (("Unreached", plan.unreached), ("Left out as outliers", plan.outliers)):
+        if names:
+            lines.append(f"{label}: {listed(names)}.")
+    return lines
+
+
+def aligned(rows: list[list[str]], numeric: int = 0) -> str:
+    """Lay out a table whose last `numeric` columns align right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    pads = [str.ljust] * (len(widths) - numeric) + [str.rjust] * numeric
+    cells = (zip(pads, row, widths, strict=True) for row in rows)
+    return "\n".join("  ".join(pad(text, n) for pad, text, n in row).rstrip() for row in cells)
+
+
+def _station_table(plan: Plan) -> str:
+    has_place = any(station.x is not None for station in plan.layout)
+    rows = [["#", "station", "role", *(["x", "y"] if has_place else []), "load"]]
+    for number, station in enumerate(plan.layout, 1):
+        place = [
+            "" if at is None else f"{at:.{5 if abs(at) < 1e3 else 1}f}"
+            for at in (station.x, station.y)
+        ]
+        name = "".join(char if char.isprintable() else " " for char in station.id)
+        load = spoken(station.load, "")
+        rows.append([str(number), name, station.role, *(place if has_place else []), load])
+    return aligned(rows, numeric=len(rows[0]) - 3)
+
+
+def _cost(cost: float, service: Service) -> str:
+    if service.problem.targets is not None:
+        return f"{cost:.4g} times its targets"
+    return spoken(cost, service.problem.distances.unit)
+
+
+def _capital(text: str) -> str:
+    return text[0].upper() + text[1:]

@@ -1,0 +1,145 @@
+"""The one view of travel costs that solvers have."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from facplan.arrays import Bools, Floats, Ints
+
+BLOCK_CELLS = 2**22
+"""How many costs to hold at once when going through rows."""
+
+
+class Distances(ABC):
+    """Costs from sites to demand points, infinite where there is no route.
+
+    Sites and points are positions. Every method gives bit for bit the same cost for a pair,
+    a radius includes its boundary, and calls from several threads are safe.
+    """
+
+    unit: str
+
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[int, int]:
+        """How many sites, and how many points."""
+
+    @property
+    @abstractmethod
+    def is_metric(self) -> bool:
+        """Whether costs are known to be symmetric and to obey the triangle inequality."""
+
+    @abstractmethod
+    def rows(self, sites: Ints) -> Floats:
+        """The cost from each of `sites` to every point."""
+
+    @abstractmethod
+    def sites_within(self, point: int, radius: float) -> tuple[Ints, Floats]:
+        """The sites that reach `point` within `radius`, in no order, and their costs."""
+
+    @abstractmethod
+    def take(self, sites: Ints | None = None, points: Ints | None = None) -> "Distances":
+        """The same costs for only some sites or points, renumbered in the order given."""
+
+    @abstractmethod
+    def among_points(self) -> "Distances | None":
+        """Costs with the points themselves as the sites, if those are known."""
+
+    def points_within(self, site: int, radius: float) -> tuple[Ints, Floats]:
+        """The points that `site` reaches within `radius`, in no order, and their costs."""
+        return at_most(self.rows(np.array([site]))[0], radius)
+
+    def nearest(self, sites: Ints, due: int = 1) -> tuple[Floats, Ints]:
+        """For each point, the cost from the `due`-th nearest of `sites`, and its place in them.
+
+        Ties go to the earlier site. The place is -1 where the cost is infinite.
+        """
+        costs, places = self.ranking(sites, due)
+        return costs[-1], places[-1]
+
+    def ranking(self, sites: Ints, depth: int) -> tuple[Floats, Ints]:
+        """As `nearest`, with a row for each of the first `depth` to arrive."""
+        costs = np.full((depth, self.shape[1]), np.inf)
+        places = np.full(costs.shape, -1)
+        for place, site in enumerate(sites):
+            points, cost = self.points_within(site, costs[-1].max(initial=0))
+            arriving = np.full(len(points), place)
+            sooner = np.zeros(len(points), bool)
+            for rank in range(depth):
+                held, holder = costs[rank, points], places[rank, points]
+                sooner |= cost < held
+                costs[rank, points] = np.where(sooner, cost, held)
+                places[rank, points] = np.where(sooner, arriving, holder)
+                cost, arriving = np.where(sooner, held, cost), np.where(sooner, holder, arriving)
+        return costs, places
+
+    def blocks(self, sites: Ints) -> Iterator[tuple[Ints, Floats]]:
+        """Go through the rows of `sites` in bounded memory: some sites, and their rows."""
+        step = max(1, BLOCK_CELLS // max(1, self.shape[1]))
+        for first in range(0, len(sites), step):
+            yield sites[first : first + step], self.rows(sites[first : first + step])
+
+    @cached_property
+    def reachable(self) -> Bools:
+        """The points that some site has a route to."""
+        return np.isfinite(self.nearest(np.arange(self.shape[0]))[0])
+
+
+def at_most(costs: Floats, radius: float) -> tuple[Ints, Floats]:
+    """The positions of the finite costs within `radius`, and those costs."""
+    found = np.flatnonzero(costs <= radius if radius < np.inf else costs < radius)
+    return found, costs[found]
+
+
+@dataclass(frozen=True, eq=False)
+class ScaledDistances(Distances):
+    """Each point's costs times its priority, over a target."""
+
+    plain: Distances
+    priority: Floats
+    target: float
+    unit: str
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.plain.shape
+
+    @property
+    def is_metric(self) -> bool:
+        return self.plain.is_metric and bool(np.ptp(self.priority) == 0)
+
+    def rows(self, sites: Ints) -> Floats:
+        return self.plain.rows(sites) * self.priority / self.target
+
+    def nearest(self, sites: Ints, due: int = 1) -> tuple[Floats, Ints]:
+        costs, places = self.plain.nearest(sites, due)
+        return costs * self.priority / self.target, places
+
+    def sites_within(self, point: int, radius: float) -> tuple[Ints, Floats]:
+        sites, costs = self.plain.sites_within(point, self._unscaled(radius, self.priority[point]))
+        kept, costs = at_most(costs * self.priority[point] / self.target, radius)
+        return sites[kept], costs
+
+    def points_within(self, site: int, radius: float) -> tuple[Ints, Floats]:
+        points, costs = self.plain.points_within(site, self._unscaled(radius, self._least))
+        kept, costs = at_most(costs * self.priority[points] / self.target, radius)
+        return points[kept], costs
+
+    def take(self, sites: Ints | None = None, points: Ints | None = None) -> "ScaledDistances":
+        priority = self.priority if points is None else self.priority[points]
+        return ScaledDistances(self.plain.take(sites, points), priority, self.target, self.unit)
+
+    def among_points(self) -> "ScaledDistances | None":
+        plain = self.plain.among_points()
+        return plain and ScaledDistances(plain, self.priority, self.target, self.unit)
+
+    @cached_property
+    def _least(self) -> float:
+        return float(self.priority.min())
+
+    def _unscaled(self, radius: float, priority: float) -> float:
+        # A little generous, so that rounding loses nothing before the exact comparison.
+        return radius * self.target / priority * (1 + 1e-12)

@@ -1,0 +1,108 @@
+"""A road network as arrays."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facplan.arrays import Bools, Floats, Ints
+from facplan.network.metric import Metric
+from facplan.network.parts import Parts, find_parts
+from facplan.network.states import States, expand_states
+
+if TYPE_CHECKING:
+    import igraph
+    import networkx
+
+
+@dataclass(frozen=True, eq=False)
+class Shapes:
+    """Street ``i`` runs from tail to head through ``xy[start[i]:start[i + 1]]``, ends included."""
+
+    start: Ints
+    xy: Floats
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Network:
+    """Nodes, and the streets between them.
+
+    Street ``i`` gives two *lanes*: ``2 * i`` from tail to head, and ``2 * i + 1`` back.
+
+    Attributes
+    ----------
+    ids
+        The user's name for each node: text, or whole numbers that stand for their digits.
+    tail, head
+        The nodes at the ends of each street.
+    metrics
+        Costs by name. The first is the default, and decides which lanes are open.
+    xy, crs
+        Node coordinates, and their reference system if it is known.
+    shapes
+        Street geometry. Without it streets are straight.
+    junction
+        The nodes that may be default demand and sites. By default, all.
+    joinable
+        The streets that a point may join. By default, all.
+    private
+        The streets that serve only to begin or end a trip.
+    bans
+        Sequences of lanes that may not be driven one after another.
+    attributes
+        Further columns, a value for each street, such as ``name`` and ``class``.
+    notes, credit
+        What the reader assumed or left out, and whom a map should credit.
+    """
+
+    ids: NDArray[Any]
+    tail: Ints
+    head: Ints
+    metrics: dict[str, Metric]
+    xy: Floats | None = None
+    crs: str | None = None
+    shapes: Shapes | None = None
+    junction: Bools | None = None
+    joinable: Bools | None = None
+    private: Bools | None = None
+    bans: tuple[tuple[int, ...], ...] = ()
+    attributes: dict[str, NDArray[Any]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    credit: str = ""
+
+    def __repr__(self) -> str:
+        metrics = ", ".join(self.metrics)
+        return f"<Network of {len(self.ids):,} nodes and {len(self.tail):,} streets: {metrics}>"
+
+    @cached_property
+    def states(self) -> States:
+        """The graph that searches run on, with turn bans and private roads built in."""
+        is_open = np.isfinite(next(iter(self.metrics.values())).costs).ravel()
+        return expand_states(len(self.ids), self.tail, self.head, is_open, self.private, self.bans)
+
+    @cached_property
+    def parts(self) -> Parts:
+        """Which nodes and streets belong to the town proper."""
+        return find_parts(self.states, len(self.tail), self.junction)
+
+    @cached_property
+    def lines(self) -> Shapes | None:
+        """The geometry of every street, or None without coordinates."""
+        if self.shapes is not None or self.xy is None:
+            return self.shapes
+        ends = np.column_stack([self.tail, self.head]).ravel()
+        return Shapes(np.arange(0, len(ends) + 1, 2), self.xy[ends])
+
+    def to_networkx(self) -> "networkx.MultiDiGraph":
+        """An edge for each open lane, with every metric. Turn bans do not carry over."""
+        from facplan.network.interchange import to_networkx
+
+        return to_networkx(self)
+
+    def to_igraph(self) -> "igraph.Graph":
+        """An edge for each open lane, with every metric. Turn bans do not carry over."""
+        from facplan.network.interchange import to_igraph
+
+        return to_igraph(self)

@@ -1,0 +1,113 @@
+"""Straight-line and great-circle distances."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from facplan.arrays import Bools, Floats, Ints, kernel
+from facplan.network.distances import Distances, at_most
+
+EARTH_RADIUS_M = 6_371_008.8
+
+
+def on_sphere(lon_lat: Floats) -> Floats:
+    """Places as points in space, in metres. Chords order pairs as great circles do."""
+    lon, lat = np.radians(lon_lat).T
+    flat = np.cos(lat)
+    return EARTH_RADIUS_M * np.column_stack([flat * np.cos(lon), flat * np.sin(lon), np.sin(lat)])
+
+
+def arc_of(chord: Floats) -> Floats:
+    """The great-circle distance between places whose chord is given."""
+    arc = 2 * EARTH_RADIUS_M * np.arcsin(np.minimum(chord / (2 * EARTH_RADIUS_M), 1))
+    return np.where(np.isfinite(chord), arc, np.inf)
+
+
+@dataclass(frozen=True, eq=False)
+class PointDistances(Distances):
+    """Distances between rows of coordinates, in any number of columns.
+
+    With `spherical`, the rows come from `on_sphere` and distances follow great circles.
+    Costs are those distances over `speed`, plus `turnout`.
+    """
+
+    sites: Floats
+    points: Floats
+    spherical: bool = False
+    unit: str = ""
+    speed: float = 1.0
+    turnout: float = 0.0
+
+    def __post_init__(self) -> None:
+        for name in ("sites", "points"):
+            rows = np.require(getattr(self, name), np.float64, ["C", "W"])
+            object.__setattr__(self, name, rows)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.sites), len(self.points)
+
+    @property
+    def is_metric(self) -> bool:
+        return not self.turnout
+
+    @cached_property
+    def reachable(self) -> Bools:
+        return np.full(len(self.points), len(self.sites) > 0)
+
+    def rows(self, sites: Ints) -> Floats:
+        return self._costs(_straight(self.sites[sites], self.points))
+
+    def nearest(self, sites: Ints, due: int = 1) -> tuple[Floats, Ints]:
+        if due > 1:
+            return super().nearest(sites, due)
+        straight, places = _nearest(self.sites[sites], self.points)
+        return self._costs(straight), places
+
+    def sites_within(self, point: int, radius: float) -> tuple[Ints, Floats]:
+        return at_most(self._costs(_straight(self.points[[point]], self.sites)[0]), radius)
+
+    def take(self, sites: Ints | None = None, points: Ints | None = None) -> "PointDistances":
+        return replace(
+            self,
+            sites=self.sites if sites is None else self.sites[sites],
+            points=self.points if points is None else self.points[points],
+        )
+
+    def among_points(self) -> "PointDistances":
+        return replace(self, sites=self.points)
+
+    def _costs(self, straight: Floats) -> Floats:
+        lengths = arc_of(straight) if self.spherical else straight
+        return lengths / self.speed + self.turnout if self.speed != 1 or self.turnout else lengths
+
+
+@kernel
+def _squared(here: Floats, i: int, there: Floats, j: int) -> float:
+    total = 0.0
+    for axis in range(here.shape[1]):
+        total += (here[i, axis] - there[j, axis]) ** 2
+    return total
+
+
+@kernel
+def _straight(here: Floats, there: Floats) -> Floats:
+    lengths = np.empty((len(here), len(there)))
+    for i in range(len(here)):
+        for j in range(len(there)):
+            lengths[i, j] = np.sqrt(_squared(here, i, there, j))
+    return lengths
+
+
+@kernel
+def _nearest(sites: Floats, points: Floats) -> tuple[Floats, Ints]:
+    lengths, places = np.empty(len(points)), np.empty(len(points), np.int64)
+    for point in range(len(points)):
+        least, place = np.inf, -1
+        for site in range(len(sites)):
+            squared = _squared(sites, site, points, point)
+            if squared < least:
+                least, place = squared, site
+        lengths[point], places[point] = np.sqrt(least), place
+    return lengths, places

@@ -1,0 +1,113 @@
+"""Places on a road network, and how they are wired into the graph that searches run on."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from facplan.arrays import Floats, Ints, grouped, members
+from facplan.network.search import NEVER, Arcs
+from facplan.network.states import States
+
+
+@dataclass(frozen=True, eq=False)
+class Spots:
+    """Each spot is at a node, or part-way along a street, or (with both -1) off the network.
+
+    `along` is the share of the street's length from its tail.
+    """
+
+    node: Ints
+    street: Ints
+    along: Floats
+
+    @classmethod
+    def at_nodes(cls, nodes: Ints) -> Self:
+        return cls(np.asarray(nodes, np.int64), np.full(len(nodes), -1), np.zeros(len(nodes)))
+
+    @classmethod
+    def joined(cls, *groups: "Spots") -> Self:
+        columns = zip(*((spots.node, spots.street, spots.along) for spots in groups), strict=True)
+        return cls(*map(np.concatenate, columns))
+
+    def __len__(self) -> int:
+        return len(self.node)
+
+    def __getitem__(self, which: Ints) -> "Spots":
+        return Spots(self.node[which], self.street[which], self.along[which])
+
+
+@dataclass(frozen=True, eq=False)
+class Wiring:
+    """A graph with a node for every site, and doors from which demand points are reached.
+
+    Attributes
+    ----------
+    arcs
+        The roads, and the ways out of the sites that stand part-way along them.
+    site_node
+        Where each site's trips start.
+    doors
+        From each demand point to the nodes just before it, with the ticks that remain.
+    """
+
+    arcs: Arcs
+    site_node: Ints
+    doors: Arcs
+
+
+def wire(states: States, ticks: Ints, sites: Spots, points: Spots) -> Wiring:
+    """Attach sites and points without cutting any street, so that no route changes."""
+    drivable = ticks[states.lane] < NEVER
+    tail, head, lane = states.tail[drivable], states.head[drivable], states.lane[drivable]
+    off_node = np.flatnonzero(sites.node < 0)
+    site_node = sites.node.copy()
+    site_node[off_node] = len(states.node) + np.arange(len(off_node))
+    arcs = [(tail, head, ticks[lane])]
+
+    at_node = np.flatnonzero(points.node >= 0)
+    start, order = grouped(states.node, states.nodes)
+    which, state = members(start, points.node[at_node])
+    doors = [(at_node[which], order[state], np.zeros(len(which), np.int64))]
+
+    point, point_lane, point_ticks = _on_lanes(points, ticks)
+    if len(point):
+        start, order = grouped(lane, len(ticks))
+        which, arc = members(start, point_lane)
+        doors.append((point[which], tail[order[arc]], point_ticks[which]))
+
+    site, site_lane, site_ticks = _on_lanes(sites, ticks)
+    if len(site):
+        # Each site leads to the next on its lane, and the last to the end of the lane.
+        lane_start = np.cumsum(np.where(ticks < NEVER, ticks + 1, 0)) - ticks
+        mark = lane_start[site_lane] + site_ticks
+        order = np.argsort(mark, kind="stable")
+        node, site_lane, mark = site_node[site[order]], site_lane[order], mark[order]
+        lane_end = np.zeros(len(ticks), np.int64)
+        lane_end[lane[tail < states.nodes]] = head[tail < states.nodes]
+        same = np.append(site_lane[1:] == site_lane[:-1], False)
+        ahead = np.where(same, np.roll(mark, -1), lane_start[site_lane] + ticks[site_lane])
+        arcs.append((node, np.where(same, np.roll(node, -1), lane_end[site_lane]), ahead - mark))
+
+        point_mark = lane_start[point_lane] + point_ticks
+        behind = np.searchsorted(mark, point_mark, side="right") - 1
+        passed = (behind >= 0) & (site_lane[behind] == point_lane)
+        doors.append((point[passed], node[behind[passed]], (point_mark - mark[behind])[passed]))
+
+    return Wiring(
+        Arcs.between(
+            len(states.node) + len(off_node), *map(np.concatenate, zip(*arcs, strict=True))
+        ),
+        site_node,
+        Arcs.between(len(points), *map(np.concatenate, zip(*doors, strict=True))),
+    )
+
+
+def _on_lanes(spots: Spots, ticks: Ints) -> tuple[Ints, Ints, Ints]:
+    """For each open lane past a spot: the spot, the lane, and the ticks from the lane's start."""
+    spot = np.flatnonzero((spots.node < 0) & (spots.street >= 0)).repeat(2)
+    lane = 2 * spots.street[spot].astype(np.int64) + np.arange(len(spot)) % 2
+    is_open = ticks[lane] < NEVER
+    spot, lane = spot[is_open], lane[is_open]
+    from_tail = np.rint(spots.along[spot] * ticks[lane]).astype(np.int64)
+    return spot, lane, np.where(lane % 2, ticks[lane] - from_tail, from_tail)

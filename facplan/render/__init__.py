@@ -1,0 +1,1 @@
+"""Maps, charts, the report and the explorer."""

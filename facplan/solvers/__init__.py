@@ -1,0 +1,1 @@
+"""Algorithms that choose sites. They see only `Distances`."""

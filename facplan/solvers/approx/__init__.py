@@ -1,0 +1,1 @@
+"""Published algorithms with a guaranteed factor, one to a file."""

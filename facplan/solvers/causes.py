@@ -1,0 +1,81 @@
+"""Why a request is impossible, and the least change that would make it possible."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from facplan.errors import FacplanError, InfeasibleError, listed
+from facplan.model.evaluate import serve
+from facplan.model.problem import Problem
+from facplan.model.selection import Selection
+from facplan.model.units import counted, percent, spoken
+from facplan.solvers.effort import Effort
+
+Solver = Callable[[Problem, Effort], Selection]
+
+
+def explained(
+    problem: Problem, effort: Effort, solve: Solver, error: InfeasibleError
+) -> InfeasibleError:
+    """Keep a solver's own account of a refusal, or else work one out."""
+    if str(error):
+        return error
+    if problem.spare_weight < 0:
+        reached = float(problem.weight.sum()) / problem.total_weight
+        return InfeasibleError(
+            f"Only {percent(reached)} of the demand has a route from any site, "
+            f"so no plan reaches {percent(problem.share)} of it."
+        )
+    is_limited = problem.within is not None and problem.objective in ("fewest", "average", "cost")
+    limit = problem.within if is_limited else None
+    reach = "" if limit is None else f" within {_exactly(limit, problem)}"
+    asked = "all the demand" if problem.share == 1 else f"{percent(problem.share)} of the demand"
+    held = " under these load limits" if problem.limits_loads else ""
+    sentences = [_beyond_every_site(problem, limit, reach)]
+    if not sentences[0]:
+        sentences = [f"No plan of {counted(problem.k, 'station')} reaches {asked}{reach}{held}."]
+        longest = np.finfo(float).max if limit is None else limit
+        more = replace(problem, objective="fewest", within=longest, k=len(problem.sites))
+        if found := _least(more, effort, solve):
+            sentences.append(f"It takes {found[1]}{counted(int(found[0]), 'station')}.")
+    if limit is not None:
+        freed = replace(problem, objective="percentile" if problem.share < 1 else "worst")
+        if found := _least(replace(freed, within=None), effort, solve):
+            shown = found[1] + _exactly(found[0], problem)
+            sentences.append(f"The least limit that would work is {shown}.")
+    return InfeasibleError(" ".join(sentences))
+
+
+def _beyond_every_site(problem: Problem, limit: float | None, reach: str) -> str:
+    """Name the points that would be missed even with a station on every site."""
+    longest = np.finfo(float).max if limit is None else limit
+    if problem.due == 1:
+        late = serve(problem, np.arange(len(problem.sites))).judged > longest
+    else:
+        late = np.zeros(len(problem.demand), bool)
+        for metric in problem.judged:
+            late |= [
+                len(metric.sites_within(p, longest)[0]) < problem.due for p in range(len(late))
+            ]
+    if problem.weight[late].sum() <= problem.spare_weight:
+        return ""
+    who = "No site reaches" if problem.due == 1 else f"Fewer than {problem.due} sites reach"
+    return f"{who} {listed(problem.demand.names(np.flatnonzero(late)))}{reach}."
+
+
+def _least(problem: Problem, effort: Effort, solve: Solver) -> tuple[float, str] | None:
+    """The best value found in a short while, and a hedge if it is not proven."""
+    with suppress(FacplanError):
+        found = solve(problem, replace(effort.at_most(10), gap=0.0, hint=None))
+        value = serve(problem, found.sites, found.assignment).value
+        return value, "" if value == found.bound else "at most "
+    return None
+
+
+def _exactly(cost: float, problem: Problem) -> str:
+    """A figure that can be typed back in, with its spoken form."""
+    unit = problem.distances.unit
+    typed = f"{cost:.10g} {unit}".strip()
+    return f"{typed} ({spoken(cost, unit)})" if unit == "s" and cost >= 60 else typed

@@ -1,0 +1,91 @@
+"""Pick the solver for a problem, and hand it only the points that count."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from importlib import import_module
+
+import numpy as np
+
+from facplan.errors import InfeasibleError
+from facplan.model.evaluate import evaluate
+from facplan.model.plan import Plan
+from facplan.model.problem import Problem
+from facplan.model.selection import Selection
+from facplan.solvers.causes import explained
+from facplan.solvers.effort import Effort
+
+Solver = Callable[[Problem, Effort], Selection]
+"""Every point of its problem has weight and a route from some site. It raises
+`InfeasibleError` only on proof, and `OutOfTimeError` if stopped with no valid plan."""
+
+MOST_WITNESS_OUTLIERS = 60
+"""With more points than this to spare, weighing every disk beats collecting witnesses."""
+
+
+def default_gap(problem: Problem) -> float:
+    return 0.0 if problem.objective in ("worst", "fewest") else 0.01
+
+
+def make_plan(problem: Problem, effort: Effort, method: str = "exact") -> Plan:
+    """Solve, break ties, and measure the result.
+
+    `effort.hint` and the plan's ``details`` number points among those that count.
+    """
+    points = np.flatnonzero(problem.counts)
+    if not len(points):
+        raise InfeasibleError("No site has a route to any demand point with weight.")
+    counted = problem if len(points) == len(problem.demand) else problem.for_points(points)
+    began = time.perf_counter()
+    try:
+        if method == "exact":
+            selection = solve_exactly(counted, effort)
+        else:
+            method, solver = _named("approx.methods", "choose")(counted, method)
+            selection = solver(counted, effort)
+    except InfeasibleError as error:
+        raise explained(counted, effort, solve_exactly, error) from None
+    solved = time.perf_counter()
+    if method == "exact":
+        selection = _named("ties", "polish")(counted, selection, effort)
+    seconds = {"solve": solved - began, "polish": time.perf_counter() - solved}
+    return replace(evaluate(problem, _renumbered(selection, points), method), seconds=seconds)
+
+
+def solve_exactly(problem: Problem, effort: Effort) -> Selection:
+    """Run the exact method that suits the problem."""
+    if problem.spare_weight < 0:
+        raise InfeasibleError
+    solver: Solver
+    if problem.limits_loads:
+        solver = _named("exact.loads", "within_loads")
+    elif problem.objective in ("average", "cost"):
+        solver = _named("exact.total", "least_total")
+    elif problem.objective == "coverage":
+        solver = _named("exact.coverage", "most_coverage")
+    elif problem.share == 1 and _spares_few(problem):
+        name = "fewest_stations" if problem.objective == "fewest" else "least_worst"
+        solver = _named("exact.worst", name)
+    elif problem.objective == "fewest":
+        solver = _named("exact.percentile", "fewest_for_share")
+    else:
+        solver = _named("exact.percentile", "least_percentile")
+    return solver(problem, effort)
+
+
+def _spares_few(problem: Problem) -> bool:
+    return problem.spare_weight <= MOST_WITNESS_OUTLIERS * problem.weight.mean()
+
+
+def _named(module: str, name: str) -> Callable:
+    """Import a solver only when it is wanted, to keep start-up short."""
+    return getattr(import_module(f"facplan.solvers.{module}"), name)
+
+
+def _renumbered(selection: Selection, points: np.ndarray) -> Selection:
+    certificate, assignment = selection.certificate, selection.assignment
+    return replace(
+        selection,
+        certificate=certificate and replace(certificate, points=points[certificate.points]),
+        assignment=assignment and replace(assignment, point=points[assignment.point]),
+    )

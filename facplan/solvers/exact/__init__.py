@@ -1,0 +1,1 @@
+"""Methods that close the gap between a plan and its bound."""

@@ -1,0 +1,175 @@
+"""The one door to HiGHS: every return code is checked, and no answer is overstated."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import highspy
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse import csc_array, csr_array, sparray
+
+from facplan.arrays import Floats, Ints
+from facplan.solvers.effort import Effort
+
+_Status = highspy.HighsModelStatus
+_SLICE_SECONDS = 0.5
+"""A linear program runs in slices, so that Ctrl-C is heard between them."""
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What a run established.
+
+    Attributes
+    ----------
+    status
+        ``feasible`` has a solution that is not proven best; ``unknown`` has none.
+    x, value
+        The best solution and its cost, where there is one.
+    bound
+        No solution costs less.
+    duals, reduced_costs
+        For a linear program solved to the end: a price for each row and each column.
+    """
+
+    status: Literal["optimal", "feasible", "infeasible", "unknown"]
+    x: Floats
+    value: float
+    bound: float
+    duals: Floats
+    reduced_costs: Floats
+
+
+class Model:
+    """A minimisation that can grow and shrink between runs, keeping its basis."""
+
+    def __init__(self, **options: float | str) -> None:
+        self._highs = highspy.Highs()
+        self._is_integer = False
+        self.configure(output_flag=False, mip_rel_gap=0.0, mip_abs_gap=0.0)
+        # These three run sub-problems that do not listen for an interrupt.
+        self.configure(
+            mip_heuristic_run_rins=False,
+            mip_heuristic_run_rens=False,
+            mip_heuristic_run_root_reduced_cost=False,
+        )
+        self.configure(**options)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self._highs.getNumRow(), self._highs.getNumCol()
+
+    def configure(self, **options: float | str) -> None:
+        for name, value in options.items():
+            _check(self._highs.setOptionValue(name, value), name)
+
+    def add_columns(
+        self,
+        cost: ArrayLike,
+        lower: ArrayLike = 0.0,
+        upper: ArrayLike = 1.0,
+        entries: sparray | None = None,
+        integer: bool = False,
+    ) -> Ints:
+        """Add a column for each cost, with `entries` in the present rows; give their numbers."""
+        count, (rows, first) = np.size(cost), self.shape
+        matrix = csc_array((rows, count) if entries is None else entries)
+        limits = _spread(count, cost, lower, upper)
+        _check(self._highs.addCols(count, *limits, *_packed(matrix)), "columns")
+        columns = np.arange(first, first + count)
+        if integer:
+            self.make_integer(columns)
+        return columns
+
+    def add_rows(
+        self, entries: sparray | Floats, lower: ArrayLike = -np.inf, upper: ArrayLike = np.inf
+    ) -> Ints:
+        """Add ``lower <= entries @ x <= upper``; give the rows' numbers."""
+        matrix, first = csr_array(entries), self.shape[0]
+        count = matrix.shape[0]
+        _check(self._highs.addRows(count, *_spread(count, lower, upper), *_packed(matrix)), "rows")
+        return np.arange(first, first + count)
+
+    def make_integer(self, columns: Ints) -> None:
+        kinds = np.full(len(columns), highspy.HighsVarType.kInteger.value, np.uint8)
+        _check(self._highs.changeColsIntegrality(*_listed(columns), kinds), "integrality")
+        self._is_integer |= len(columns) > 0
+
+    def limit_columns(self, columns: Ints, lower: ArrayLike, upper: ArrayLike) -> None:
+        limits = _spread(len(columns), lower, upper)
+        _check(self._highs.changeColsBounds(*_listed(columns), *limits), "column limits")
+
+    def delete_columns(self, columns: Ints) -> None:
+        _check(self._highs.deleteCols(*_listed(np.sort(columns))), "deleted columns")
+
+    def delete_rows(self, rows: Ints) -> None:
+        _check(self._highs.deleteRows(*_listed(np.sort(rows))), "deleted rows")
+
+    def start_from(self, columns: Ints, values: ArrayLike) -> None:
+        """Offer a solution, or part of one, to the next integer run."""
+        status = self._highs.setSolution(*_listed(columns), *_spread(len(columns), values))
+        _check(status, "starting solution")
+
+    def solve(self, effort: Effort) -> Outcome:
+        """Run until done, or until `effort` is spent."""
+        highs, nothing = self._highs, np.empty(0)
+        if effort.is_spent:
+            return Outcome("unknown", nothing, np.inf, -np.inf, nothing, nothing)
+        status = self._branch(effort) if self._is_integer else self._pivot(effort)
+        if status in (_Status.kInfeasible, _Status.kUnboundedOrInfeasible):  # none is unbounded
+            return Outcome("infeasible", nothing, np.inf, np.inf, nothing, nothing)
+        info, solution = highs.getInfo(), highs.getSolution()
+        bound = info.mip_dual_bound if self._is_integer else -np.inf
+        if info.primal_solution_status != highspy.SolutionStatus.kSolutionStatusFeasible.value:
+            return Outcome("unknown", nothing, np.inf, bound, nothing, nothing)
+        x, value = np.array(solution.col_value), info.objective_function_value
+        if self._is_integer:
+            is_proven = status == _Status.kOptimal and value - bound <= 1e-9 * max(1, abs(value))
+            if is_proven:
+                return Outcome("optimal", x, value, value, nothing, nothing)
+        elif status == _Status.kOptimal:
+            prices = np.array(solution.row_dual), np.array(solution.col_dual)
+            return Outcome("optimal", x, value, value, *prices)
+        return Outcome("feasible", x, value, bound, nothing, nothing)
+
+    def _branch(self, effort: Effort) -> highspy.HighsModelStatus:
+        def listen(event: Any) -> None:
+            event.interrupt(effort.is_spent)
+
+        self.configure(time_limit=max(effort.seconds_left, 1e-3), random_seed=effort.seed % 2**31)
+        self._highs.cbMipInterrupt.subscribe(listen)
+        try:
+            _check(self._highs.run(), "integer program")
+        finally:
+            self._highs.cbMipInterrupt.unsubscribe(listen)
+        return self._highs.getModelStatus()
+
+    def _pivot(self, effort: Effort) -> highspy.HighsModelStatus:
+        seconds = _SLICE_SECONDS
+        while True:
+            # The clock of a linear program runs on from one call to the next.
+            self.configure(time_limit=self._highs.getRunTime() + min(seconds, effort.seconds_left))
+            _check(self._highs.run(), "linear program")
+            status = self._highs.getModelStatus()
+            if status != _Status.kTimeLimit or effort.is_spent:
+                return status
+            if not self._highs.getBasis().valid:  # nothing to resume from, so it needs longer
+                seconds *= 2
+
+
+def _check(status: highspy.HighsStatus, what: str) -> None:
+    if status == highspy.HighsStatus.kError:
+        raise RuntimeError(f"HiGHS rejected the {what}.")
+
+
+def _spread(count: int, *values: ArrayLike) -> list[Floats]:
+    return [np.broadcast_to(np.asarray(value, np.float64), count).copy() for value in values]
+
+
+def _listed(numbers: Ints) -> tuple[int, Ints]:
+    return len(numbers), np.asarray(numbers, np.int32)
+
+
+def _packed(matrix: csr_array | csc_array) -> tuple[int, Ints, Ints, Floats]:
+    start, index = matrix.indptr[:-1].astype(np.int32), matrix.indices.astype(np.int32)
+    return matrix.nnz, start, index, matrix.data.astype(np.float64)
