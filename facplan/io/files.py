@@ -1,0 +1,71 @@
+"""Finding an input file, telling its format, and getting its bytes."""
+
+import bz2
+import gzip
+import lzma
+import os
+import zipfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from facplan.errors import InputError
+
+MOST_BYTES = 2 * 10**9
+"""The largest table or DIMACS file that is read whole, once unpacked."""
+
+_PACKED: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_DAMAGE = (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error, zipfile.BadZipFile)
+
+
+def is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def existing_path(source: Any) -> Path:
+    """The path of an input, which must be there and hold something."""
+    path = Path(os.path.expanduser(source))  # noqa: PTH111 - pathlib's raises on an unknown user
+    try:
+        is_empty = path.stat().st_size == 0 and path.is_file()
+    except FileNotFoundError:
+        raise InputError(f"There is no file {source}.") from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {source}: {getattr(error, 'strerror', error)}.") from None
+    if is_empty:
+        raise InputError(f"{source} is empty.")
+    return path
+
+
+def format_of(source: Any) -> str:
+    """A file's ending in small letters, looking past any compression.
+
+    >>> format_of("Roads.GR.gz")
+    '.gr'
+    """
+    path = Path(str(source).lower())
+    return Path(path.stem).suffix if path.suffix in _PACKED else path.suffix
+
+
+def open_unpacked(path: Path) -> Any:
+    """A file for reading bytes, unpacked as its ending says."""
+    return _PACKED.get(path.suffix.lower(), open)(path, "rb")
+
+
+def read_bytes(path: Path) -> bytes:
+    """All of a file, unpacked."""
+    too_large = InputError(f"{path} holds over {MOST_BYTES / 1e9:g} GB, which is past the limit.")
+    if path.stat().st_size > MOST_BYTES:
+        raise too_large
+    pieces, size = [], 0
+    try:
+        with open_unpacked(path) as file:
+            while piece := file.read(2**24):
+                pieces.append(piece)
+                if (size := size + len(piece)) > MOST_BYTES:
+                    raise too_large
+    except _DAMAGE as error:
+        raise InputError(f"{path} is cut short or damaged: {error}.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+    return b"".join(pieces)

@@ -1,0 +1,119 @@
+"""GIS layers, in any format that GDAL reads, and GeoParquet."""
+
+import warnings
+import zipfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from facplan.errors import InputError, listed
+from facplan.io.files import existing_path, format_of, is_path, read_bytes
+
+if TYPE_CHECKING:
+    import geopandas
+
+LAYER_FORMATS = frozenset(
+    {".geojson", ".json", ".geojsonl", ".geojsons", ".shp", ".zip", ".gpkg", ".kml", ".kmz"}
+    | {".gml", ".fgb", ".gdb", ".tab", ".mif", ".sqlite", ".gpx", ".dxf"}
+)
+PARQUET_FORMATS = frozenset({".parquet", ".geoparquet", ".pq"})
+MOST_FEATURES = 10_000_000
+
+_LAYER_MARK = "|layername="
+"""How QGIS names one layer of a file, as in ``town.gpkg|layername=roads``."""
+
+
+def layer_file(source: Any) -> str:
+    """The file that a source names, without any choice of layer."""
+    return str(source).partition(_LAYER_MARK)[0]
+
+
+def is_layer(source: Any) -> bool:
+    """Whether `source` names a file for GDAL."""
+    return is_path(source) and format_of(layer_file(source)) in LAYER_FORMATS
+
+
+def read_layer(source: Any, kind: str = "") -> "geopandas.GeoDataFrame":
+    """The features of a file; or of a GeoDataFrame, GeoSeries or geometry, as they are.
+
+    Of several layers, the one whose geometry is of `kind` (``Point``, ``LineString`` or
+    ``Polygon``) is taken. ``FILE|layername=NAME`` chooses one by name.
+    """
+    import geopandas
+    import shapely
+
+    if isinstance(source, geopandas.GeoDataFrame):
+        return source
+    if isinstance(source, geopandas.GeoSeries):
+        return geopandas.GeoDataFrame(geometry=source)
+    if isinstance(source, shapely.Geometry):
+        return geopandas.GeoDataFrame(geometry=[source])
+    if not is_path(source):
+        raise InputError(f"A GIS layer is needed, not a {type(source).__name__}.")
+    path = existing_path(layer_file(source))
+    try:
+        if format_of(path) in PARQUET_FORMATS:
+            features = geopandas.read_parquet(path)
+        else:
+            features = _read_with_gdal(path, str(source).partition(_LAYER_MARK)[2], kind)
+    except InputError:
+        raise
+    except (
+        RuntimeError,
+        ValueError,
+        OSError,
+        zipfile.BadZipFile,
+        shapely.errors.ShapelyError,
+    ) as e:
+        cause = str(e).partition("; It might help")[0].rstrip(".")
+        raise InputError(f"{path} is cut short, damaged or not a GIS layer: {cause}.") from None
+    if features.empty:
+        raise InputError(f"{source} has no features.")
+    return features
+
+
+def _read_with_gdal(path: Path, chosen: str, kind: str) -> "geopandas.GeoDataFrame":
+    import pandas
+    import pyogrio
+
+    with warnings.catch_warnings(action="ignore"):  # GDAL's remarks on fields that go unused
+        layers = [
+            (dataset, name, shape)
+            for dataset in _datasets(path)
+            for name, shape in pyogrio.list_layers(dataset)
+            if shape is not None
+        ]
+        if not layers:
+            raise InputError(f"{path} has no layer with geometry.")
+        names = [name for _, name, _ in layers]
+        if chosen:
+            layers = [layer for layer in layers if layer[1].casefold() == chosen.casefold()]
+        elif format_of(path) not in (".kml", ".kmz"):  # there, layers are only folders
+            layers = [layer for layer in layers if kind in layer[2]] or layers
+            layers = layers if len(layers) == 1 else []
+        if not layers:
+            raise InputError(
+                f"{path} has the layers {listed(names, most=20)}. "
+                f'Choose one, as in "{path}{_LAYER_MARK}{names[0]}".'
+            )
+        parts = [
+            pyogrio.read_dataframe(dataset, layer=name, max_features=MOST_FEATURES + 1)
+            for dataset, name, _ in layers
+        ]
+        features = parts[0] if len(parts) == 1 else pandas.concat(parts, ignore_index=True)
+    if len(features) > MOST_FEATURES:
+        raise InputError(f"{path} has over {MOST_FEATURES:,} features, which is past the limit.")
+    return features
+
+
+def _datasets(path: Path) -> list[Any]:
+    """What GDAL should open: the file itself, or each dataset in any folder of a zip."""
+    if path.suffix.lower() != ".zip":
+        return [path if path.suffix.lower() == format_of(path) else read_bytes(path)]
+    with zipfile.ZipFile(path) as archive:
+        members = [Path(name) for name in archive.namelist() if not name.startswith("__MACOSX")]
+    inside = {m.parent if format_of(m.parent) == ".gdb" else m for m in members}
+    return [
+        f"/vsizip/{path.resolve().as_posix()}/{member.as_posix()}"
+        for member in sorted(inside)
+        if format_of(member) in LAYER_FORMATS
+    ]

@@ -1,0 +1,298 @@
+"""The one reader of tables: text, spreadsheets, Parquet, GIS layers and data frames."""
+
+import io
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from facplan.arrays import Bools, Floats
+from facplan.errors import InputError, suggestion
+from facplan.io import numerals
+from facplan.io.delimited import SAMPLE_ROWS, TEXT, find_headings, read_delimited
+from facplan.io.files import existing_path, format_of, is_path, read_bytes
+from facplan.io.headings import is_label, plain, renamed
+from facplan.io.layer import PARQUET_FORMATS, is_layer, layer_file, read_layer
+
+MOST_ROWS = 50_000_000
+SHEET_FORMATS = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows under headings, with errors that say where a fault is.
+
+    Attributes
+    ----------
+    name
+        What to call the table in a message.
+    frame
+        The cells: text if they came from a text file. The index is what the user calls each row.
+    separator
+        That of a text file.
+    is_file
+        Whether the index holds row numbers, and not the labels of a user's data frame.
+    """
+
+    name: str
+    frame: pd.DataFrame
+    separator: str = ""
+    is_file: bool = True
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    @property
+    def columns(self) -> list[str]:
+        """The headings, apart from that of a layer's geometry."""
+        return [name for name, kind in self.frame.dtypes.items() if kind.name != "geometry"]
+
+    @property
+    def geometry(self) -> Any:
+        """A layer's shapes as a GeoSeries, or None."""
+        return self.frame.geometry if getattr(self.frame, "active_geometry_name", None) else None
+
+    def find(self, *headings: str) -> str | None:
+        """The column under the first of `headings` present, in any letter case or spacing."""
+        for heading in headings:
+            if heading in self.columns:
+                return heading
+            for column in self.columns:
+                if plain(column) == plain(heading) != "":
+                    return column
+        return None
+
+    def column(self, *headings: str) -> str:
+        """As `find`, for a column that must be there."""
+        if (column := self.find(*headings)) is None:
+            offer = suggestion(headings[0], self.columns) if self.columns else ""
+            raise InputError(f'{self.name} has no column "{headings[0]}". {offer}'.strip())
+        return column
+
+    def cells(self, column: str) -> pd.Series:
+        """A column as trimmed text, empty where blank. Whole numbers have no decimals."""
+        values = self.frame[column]
+        if self.separator:
+            return values
+        if pd.api.types.is_integer_dtype(values):
+            values = values.astype(pd.ArrowDtype(pa.int64())).astype(pd.ArrowDtype(pa.string()))
+        elif not pd.api.types.is_string_dtype(values):
+            values = values.astype(object).map(as_text, na_action="ignore")
+        return values.astype(TEXT).fillna("").str.strip()
+
+    def text(self, column: str) -> NDArray[np.object_]:
+        """A column of identifiers, none of them blank."""
+        return self.filled(column).to_numpy(object)
+
+    def filled(self, column: str) -> pd.Series:
+        """As `cells`, refusing a blank."""
+        cells = self.cells(column)
+        self.refuse((cells == "").to_numpy(bool), column, "is blank")
+        return cells
+
+    def numbers(self, column: str, *, blank: float | None = None, finite: bool = True) -> Floats:
+        """A column of numbers. An empty cell is refused, unless `blank` stands in for it."""
+        values = self.frame[column]
+        if pd.api.types.is_numeric_dtype(values):
+            numbers = values.to_numpy(np.float64, na_value=np.nan, copy=True)
+        else:
+            numbers = self._parsed(column)
+        if blank is None:
+            self.refuse(np.isnan(numbers), column, "is blank, but a number is needed")
+        if finite:
+            self.refuse(np.isinf(numbers), column, "is {}, but a finite number is needed")
+        return numbers if blank is None else np.where(np.isnan(numbers), blank, numbers)
+
+    def amounts(self, column: str, *, blank: float | None = None, finite: bool = True) -> Floats:
+        """As `numbers`, refusing a negative one."""
+        numbers = self.numbers(column, blank=blank, finite=finite)
+        self.refuse(numbers < 0, column, "is {}, but cannot be negative")
+        return numbers
+
+    def is_numeric(self, column: str) -> bool:
+        """Whether a column is meant to hold numbers: most of its first filled cells do."""
+        values = self.frame[column]
+        if pd.api.types.is_numeric_dtype(values):
+            return not pd.api.types.is_bool_dtype(values) and bool(values.notna().any())
+        cells = self.cells(column)
+        cells = cells[cells != ""].iloc[:1000]
+        cells = cells[~cells.str.lower().isin(numerals.BLANKS)]
+        return 2 * int(cells.str.fullmatch(numerals.NUMBER).sum()) >= len(cells) > 0
+
+    def where(self, row: int) -> str:
+        """Say which row is meant, given its position: ``calls.csv, row 7 ("North")``."""
+        label = self.find("id", "name", "node")
+        known_as = "" if label is None else self.cells(label).iloc[row]
+        return f"{self.name}, row {self.frame.index[row]}" + f' ("{known_as}")' * bool(known_as)
+
+    def refuse(self, wrong: Bools, column: str, fault: str) -> None:
+        """Raise about the first `wrong` row, if any. In `fault`, ``{}`` stands for its cell."""
+        if wrong.any():
+            row, others = int(wrong.argmax()), int(wrong.sum()) - 1
+            fault = fault.replace("{}", self.cells(column).iloc[row][:60])
+            more = f" The same goes for {others:,} more." if others else ""
+            raise InputError(f'{self.where(row)}: "{column}" {fault}.{more}')
+
+    @cached_property
+    def decimal_mark(self) -> str | None:
+        """The table's one decimal mark; None if its numbers leave that open."""
+        worded = [c for c in self.columns if not pd.api.types.is_numeric_dtype(self.frame[c])]
+        columns = [self.cells(column) for column in worded if not is_label(column)]
+        may_be_comma = self.separator in (";", "\t")
+        if not may_be_comma and not any(c.str.contains(",", regex=False).any() for c in columns):
+            return "."
+        sampled = numerals.voted_mark(cells.iloc[:: len(self) // 2000 + 1] for cells in columns)
+        return sampled or numerals.voted_mark(columns)
+
+    def _parsed(self, column: str) -> Floats:
+        cells, mark = self.cells(column), self.decimal_mark
+        if mark is None:
+            is_open = numerals.reads_either_way(cells)
+            if self.separator not in (";", "\t"):
+                is_open &= cells.str.contains(",", regex=False)
+            fault = (
+                "is {}, and no number in the file shows whether that mark is for decimals or "
+                "thousands. Remove thousands marks, or add a zero to the decimals"
+            )
+            self.refuse(is_open.to_numpy(bool), column, fault)
+        numbers = numerals.to_numbers(cells, mark or ".")
+        wrong = np.isnan(numbers)
+        if wrong.any():
+            wrong[wrong] = ~cells[wrong].str.lower().isin(numerals.BLANKS).to_numpy(bool)
+            fault = 'is "{}", which is not a number'
+            if numerals.is_number(cells.iloc[wrong.argmax()]):
+                fault += f' in a file whose decimal mark is "{mark or "."}"'
+            self.refuse(wrong, column, fault)
+        return numbers
+
+
+def read_table(source: Any, rename: Iterable[str] = (), *, name: str = "", kind: str = "") -> Table:
+    """Read a file, or take a data frame, with at least one row.
+
+    Parameters
+    ----------
+    rename
+        ``OLD=NEW`` for each column to know by another heading.
+    name
+        What messages call a table that is not a file.
+    kind
+        The geometry to prefer in a GIS file with several layers.
+    """
+    if isinstance(source, Table):
+        return source
+    if is_path(source):
+        table = _from_file(source, kind)
+    else:
+        table = Table(name or "The table", _as_frame(source, name), is_file=False)
+    if not len(table):
+        raise InputError(f"{table.name} has headings but no rows.")
+    if len(table) > MOST_ROWS:
+        raise InputError(f"{table.name} has over {MOST_ROWS:,} rows, which is past the limit.")
+    headings = renamed([str(heading).strip() for heading in table.frame], rename, table.name)
+    frame = table.frame.set_axis(headings, axis=1)
+    if table.geometry is not None:
+        frame = frame.set_geometry(headings[table.frame.columns.get_loc(table.geometry.name)])
+    return Table(table.name, frame, table.separator, table.is_file)
+
+
+def as_text(cell: Any) -> str:
+    """A cell as its owner would write it: 7.0 is ``7``."""
+    is_whole = isinstance(cell, float | np.floating) and cell.is_integer() and abs(cell) < 1e16
+    return str(int(cell)) if is_whole else str(cell).strip()
+
+
+def with_headings(cells: pd.DataFrame, headings: Sequence[str]) -> pd.DataFrame:
+    """Name the columns of text, and drop empty rows, remarks and repeats of the headings."""
+    first = cells[0]
+    maybe = cells[(first == "") | (first == headings[0]) | first.str.startswith("#")]
+    rest = maybe.iloc[:, 1:]
+    is_spare = (rest == "").all(axis=1) & ((maybe[0] != headings[0]) | (maybe[0] == ""))
+    is_spare &= ~maybe[0].str.fullmatch(r"#\S+") | (len(headings) > 1)
+    if not all(map(numerals.is_number, headings)):
+        is_spare |= (maybe == list(headings)).all(axis=1)
+    cells = cells.drop(maybe.index[is_spare]) if is_spare.any() else cells
+    used = [place for place, name in enumerate(headings) if name or (cells[place] != "").any()]
+    return cells[used].set_axis([headings[place] for place in used], axis=1)
+
+
+def _from_file(source: Any, kind: str) -> Table:
+    name, path = str(source), existing_path(layer_file(source))
+    if is_layer(source) or format_of(path) in PARQUET_FORMATS:
+        frame = read_layer(source, kind) if is_layer(source) else _read_parquet(path)
+        return Table(name, frame.set_axis(pd.RangeIndex(1, len(frame) + 1)))
+    if format_of(path) in SHEET_FORMATS:
+        return Table(name, _read_sheet(path))
+    layout, cells = read_delimited(read_bytes(path), name)
+    return Table(name, with_headings(cells, layout.headings), layout.separator)
+
+
+def _read_parquet(path: Path) -> pd.DataFrame:
+    import pyarrow.parquet
+
+    try:
+        about = pyarrow.parquet.read_metadata(path)
+        if about.num_rows > MOST_ROWS:
+            raise InputError(f"{path} has over {MOST_ROWS:,} rows, which is past the limit.")
+        frame = read_layer(path) if b"geo" in (about.metadata or {}) else pd.read_parquet(path)
+    except (pa.ArrowException, OSError) as error:
+        _damaged(path, "a Parquet file", error)
+    return _index_as_column(frame)
+
+
+def _read_sheet(path: Path) -> pd.DataFrame:
+    """The first sheet that holds a table."""
+    import python_calamine
+
+    try:
+        book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
+        sheets = (book.get_sheet_by_name(name) for name in book.sheet_names)
+        sheet = max(sheets, key=lambda sheet: (sheet.height > 1, sheet.width > 1))
+        rows = sheet.to_python(skip_empty_area=False)
+    except (python_calamine.CalamineError, OSError) as error:
+        _damaged(path, "a spreadsheet", error)
+    margin = sheet.start[1] if sheet.start else 0
+    rows = [row[margin:] for row in rows]
+    headings, first = find_headings([list(map(as_text, r)) for r in rows[:SAMPLE_ROWS]], str(path))
+    cells = pd.DataFrame(rows[first:], range(first + 1, len(rows) + 1), range(len(headings)))
+    text = with_headings(cells.map(as_text).astype(TEXT), headings)
+    # Numbers that the sheet holds as numbers owe nothing to a decimal mark.
+    return text.apply(_typed) if len(text) else text
+
+
+def _typed(cells: pd.Series) -> pd.Series:
+    numbers = pd.Series(numerals.to_numbers(cells, "."), cells.index)
+    return numbers if (numbers.map(as_text).where(numbers.notna(), "") == cells).all() else cells
+
+
+def _damaged(path: Path, kind: str, error: Exception) -> NoReturn:
+    cause = re.sub(r"\s+", " ", str(error)).rstrip(". ")
+    raise InputError(f"{path} is cut short, damaged or not {kind}: {cause}.") from None
+
+
+def _as_frame(source: Any, name: str) -> pd.DataFrame:
+    if type(source).__module__.startswith(("geopandas", "shapely")):
+        return _index_as_column(read_layer(source))
+    if isinstance(source, pd.DataFrame):
+        return _index_as_column(source)
+    try:
+        return pd.DataFrame(source)
+    except (TypeError, ValueError):
+        needed = f"{name or 'A table'} should be a file or a data frame"
+        raise InputError(f"{needed}, not this {type(source).__name__}.") from None
+
+
+def _index_as_column(frame: pd.DataFrame) -> pd.DataFrame:
+    """An index with a name or with text is a column like any other."""
+    index = frame.index
+    if index.names == [None] and pd.api.types.is_numeric_dtype(index):
+        return frame
+    if any(name in frame.columns for name in index.names):
+        return frame.reset_index(drop=True)
+    return frame.reset_index(names=[name or "" for name in index.names], allow_duplicates=True)
