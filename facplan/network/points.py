@@ -1,5 +1,6 @@
 """Straight-line and great-circle distances."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -7,8 +8,14 @@ import numpy as np
 
 from facplan.arrays import Bools, Floats, Ints, kernel
 from facplan.network.distances import Distances, at_most
+from facplan.network.pruned import farthest_points, nearest_sites
+from facplan.network.tree import Leaves, leaves_of
 
 EARTH_RADIUS_M = 6_371_008.8
+
+LEAF_SIZE = 512
+FEW_SITES, FEW_PAIRS = 16, 2**23
+"""Up to either, trying every pair is quicker than building, or compiling, a tree."""
 
 
 def on_sphere(lon_lat: Floats) -> Floats:
@@ -62,8 +69,20 @@ class PointDistances(Distances):
     def nearest(self, sites: Ints, due: int = 1) -> tuple[Floats, Ints]:
         if due > 1:
             return super().nearest(sites, due)
-        straight, places = _nearest(self.sites[sites], self.points)
+        if len(sites) <= FEW_SITES or len(sites) * len(self.points) <= FEW_PAIRS:
+            straight, places = _nearest(self.sites[sites], self.points)
+        else:
+            straight, places = nearest_sites(self._leaves, self.sites[sites])
         return self._costs(straight), places
+
+    def farthest_order(self, first: int = 0) -> Iterator[tuple[int, float]]:
+        """From `first`, yield each point that is farthest from those before it, and that cost.
+
+        The first costs infinity, and ties go to the lowest position. It ends once every point
+        stands where one already yielded does.
+        """
+        for point, straight in farthest_points(self._leaves, self.points, int(first)):
+            yield point, float(self._costs(np.array([straight]))[0])
 
     def sites_within(self, point: int, radius: float) -> tuple[Ints, Floats]:
         return at_most(self._costs(_straight(self.points[[point]], self.sites)[0]), radius)
@@ -77,6 +96,10 @@ class PointDistances(Distances):
 
     def among_points(self) -> "PointDistances":
         return replace(self, sites=self.points)
+
+    @cached_property
+    def _leaves(self) -> Leaves:
+        return leaves_of(self.points, LEAF_SIZE)
 
     def _costs(self, straight: Floats) -> Floats:
         lengths = arc_of(straight) if self.spherical else straight

@@ -1,0 +1,196 @@
+"""Searches over points that skip the leaves of a tree which cannot matter.
+
+Lengths are squared, and summed axis by axis as in a plain search. Rounding never reverses an
+order, so a leaf's box bounds its points exactly and the results match bit for bit.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from facplan.arrays import Floats, Ints, kernel
+from facplan.network.tree import Leaves
+
+SITES_AT_ONCE = 256
+"""Few enough that Ctrl-C is heard between calls."""
+
+
+class Nearest:
+    """Each point's nearest site, as sites are opened."""
+
+    def __init__(self, leaves: Leaves) -> None:
+        self._leaves = leaves
+        self._squares = np.full(len(leaves.order), np.inf)
+        self._owners = np.full(len(leaves.order), -1, np.int32)
+        self._worst = np.full(leaves.low.shape[1], np.inf)
+
+    def open(self, sites: Floats, numbers: Ints) -> None:
+        """Add sites. Of equally near ones, the lowest number wins."""
+        _open(*self._leaves, sites, numbers, self._squares, self._owners, self._worst)
+
+    def farthest(self) -> tuple[int, float]:
+        """The first of the points that are farthest from any site, and how far that is."""
+        most = self._worst.max()
+        point = _first_at(self._leaves.order, self._leaves.start, self._squares, self._worst, most)
+        return point, float(np.sqrt(most))
+
+    def by_point(self) -> tuple[Floats, Ints]:
+        """Each point's distance and site number."""
+        lengths, numbers = np.empty(len(self._squares)), np.empty(len(self._squares), np.int64)
+        lengths[self._leaves.order], numbers[self._leaves.order] = self._squares, self._owners
+        return np.sqrt(lengths, out=lengths), numbers
+
+
+def nearest_sites(leaves: Leaves, sites: Floats) -> tuple[Floats, Ints]:
+    """Each point's distance to the nearest of `sites`, and the first site that is so near."""
+    nearest = Nearest(leaves)
+    # In a random order few sites improve on those before; in a sweep, each would.
+    order = np.random.default_rng(0).permutation(len(sites))
+    for some in np.array_split(order, len(sites) // SITES_AT_ONCE + 1):
+        nearest.open(sites[some], some)
+    return nearest.by_point()
+
+
+def farthest_points(leaves: Leaves, points: Floats, first: int) -> Iterator[tuple[int, float]]:
+    """Yield each point farthest from those before, with that distance, until it is zero."""
+    nearest, number = Nearest(leaves), np.zeros(1, np.int64)
+    point, length = first, np.inf
+    while length > 0:
+        yield point, length
+        nearest.open(points[point : point + 1], number)
+        point, length = nearest.farthest()
+
+
+@kernel
+def _gaps(low: Floats, high: Floats, sites: Floats, site: int, gaps: Floats) -> None:
+    """Fill `gaps` with the least square from a site to each box."""
+    for leaf in range(len(gaps)):
+        gaps[leaf] = 0
+    for axis in range(len(low)):
+        at = sites[site, axis]
+        for leaf in range(len(gaps)):
+            gaps[leaf] += max(low[axis, leaf] - at, at - high[axis, leaf], 0.0) ** 2
+
+
+@kernel
+def _reach(low: Floats, high: Floats, leaf: int, sites: Floats, site: int) -> float:
+    """The greatest square from a site to one box."""
+    total = 0.0
+    for axis in range(len(low)):
+        total += max(high[axis, leaf] - sites[site, axis], sites[site, axis] - low[axis, leaf]) ** 2
+    return total
+
+
+@kernel
+def _measure(axes: Floats, first: int, last: int, sites: Floats, site: int, out: Floats) -> None:
+    """Fill the start of `out` with the squares from a site to the places of one leaf."""
+    at = sites[site, 0]
+    for i in range(last - first):
+        out[i] = (axes[0, first + i] - at) ** 2
+    for axis in range(1, len(axes)):
+        at = sites[site, axis]
+        for i in range(last - first):
+            out[i] += (axes[axis, first + i] - at) ** 2
+
+
+@kernel
+def _open(
+    axes: Floats, order: Ints, start: Ints, low: Floats, high: Floats,
+    sites: Floats, numbers: Ints, squares: Floats, owners: Ints, worst: Floats,
+) -> None:  # fmt: skip
+    """Lower `squares`, and with them `owners` and each leaf's `worst`."""
+    gaps, fresh = np.empty(len(worst)), np.empty(len(order))
+    # Squares order as their bits do, and a greatest integer can be found in vector lanes.
+    bits, worst_bits = squares.view(np.int64), worst.view(np.int64)
+    for site in range(len(sites)):
+        _gaps(low, high, sites, site, gaps)
+        number = np.int32(numbers[site])
+        for leaf in range(len(worst)):
+            if gaps[leaf] > worst[leaf]:
+                continue
+            first, last, most = start[leaf], start[leaf + 1], 0
+            _measure(axes, first, last, sites, site, fresh)
+            for i in range(last - first):
+                held, owner = squares[first + i], owners[first + i]
+                wins = (fresh[i] < held) | ((fresh[i] == held) & (number < owner))
+                squares[first + i] = min(fresh[i], held)
+                owners[first + i] = number if wins else owner
+            for place in range(first, last):
+                most = max(most, bits[place])
+            worst_bits[leaf] = most
+
+
+@kernel
+def _first_at(order: Ints, start: Ints, squares: Floats, worst: Floats, most: float) -> int:
+    point = len(order)
+    for leaf in range(len(worst)):
+        if worst[leaf] == most:
+            for place in range(start[leaf], start[leaf + 1]):
+                if squares[place] == most:
+                    point = min(point, order[place])
+    return point
+
+
+@kernel
+def weigh(
+    axes: Floats, order: Ints, start: Ints, low: Floats, high: Floats,
+    sites: Floats, limit: float, weights: Ints, totals: Ints,
+) -> Ints:  # fmt: skip
+    """The weight within a squared `limit` of each site, given `weights` by place and by leaf."""
+    gaps, fresh = np.empty(len(totals)), np.empty(len(order))
+    found = np.zeros(len(sites), np.int64)
+    for site in range(len(sites)):
+        _gaps(low, high, sites, site, gaps)
+        total = 0
+        for leaf in range(len(totals)):
+            if gaps[leaf] > limit or not totals[leaf]:
+                continue
+            if _reach(low, high, leaf, sites, site) <= limit:
+                total += totals[leaf]
+                continue
+            first, last = start[leaf], start[leaf + 1]
+            _measure(axes, first, last, sites, site, fresh)
+            for i in range(last - first):
+                total += weights[first + i] if fresh[i] <= limit else 0
+        found[site] = total
+    return found
+
+
+@kernel
+def claim(
+    axes: Floats, order: Ints, start: Ints, low: Floats, high: Floats,
+    sites: Floats, limit: float, weights: Ints, totals: Ints, is_open: np.ndarray,
+) -> Ints:  # fmt: skip
+    """As `weigh`, but each place counts for one site only: it leaves `totals` and `is_open`.
+
+    The places of a leaf whose total is zero are all taken, whatever `is_open` says.
+    """
+    gaps, fresh = np.empty(len(totals)), np.empty(len(order))
+    found = np.zeros(len(sites), np.int64)
+    for site in range(len(sites)):
+        _gaps(low, high, sites, site, gaps)
+        for leaf in range(len(totals)):
+            if gaps[leaf] > limit or not totals[leaf]:
+                continue
+            taken = totals[leaf]
+            if _reach(low, high, leaf, sites, site) > limit:
+                first, last, taken = start[leaf], start[leaf + 1], 0
+                _measure(axes, first, last, sites, site, fresh)
+                for i in range(last - first):
+                    takes = is_open[first + i] & (fresh[i] <= limit)
+                    taken += weights[first + i] * takes
+                    is_open[first + i] ^= takes
+            found[site] += taken
+            totals[leaf] -= taken
+    return found
+
+
+@kernel
+def first_open(order: Ints, start: Ints, totals: Ints, is_open: np.ndarray) -> int:
+    """The first point that `claim` has left, or else the number of points."""
+    point = len(order)
+    for leaf in range(len(totals)):
+        if totals[leaf]:
+            for place in range(start[leaf], start[leaf + 1]):
+                point = min(point, order[place] if is_open[place] else point)
+    return point
