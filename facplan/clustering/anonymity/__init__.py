@@ -1,0 +1,1 @@
+"""Groups of at least r records, so that none of them stands out."""

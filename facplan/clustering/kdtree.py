@@ -1,0 +1,216 @@
+"""A k-d tree whose answers match `PointDistances` bit for bit, with ties going by index."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from facplan.arrays import Floats, Ints, kernel
+
+_LEAF = 24
+_DEEPEST = 64
+
+
+class Tree(NamedTuple):
+    """Node ``i`` has children ``2i + 1`` and ``2i + 2``, and the later half are leaves.
+
+    Attributes
+    ----------
+    rows, index
+        The points in the tree's order, and the position that each had.
+    span
+        Where each node's rows start and stop.
+    box
+        Each node's lowest and highest corner.
+    first
+        The lowest index under each node.
+    """
+
+    rows: Floats
+    index: Ints
+    span: Ints
+    box: Floats
+    first: Ints
+
+
+def build(points: Floats) -> Tree:
+    nodes = 2 * 2 ** (max(0, len(points) - 1) // _LEAF).bit_length() - 1
+    tree = Tree(
+        np.array(points, np.float64, order="C"),
+        np.arange(len(points)),
+        np.full((nodes, 2), (0, len(points))),
+        np.empty((nodes, 2, points.shape[1])),
+        np.full(nodes, len(points)),
+    )
+    _divide(*tree)
+    return tree
+
+
+@kernel
+def _divide(rows: Floats, index: Ints, span: Ints, box: Floats, first: Ints) -> None:
+    """Fill in the tree, halving each node across its widest axis."""
+    for node in range(len(span)):
+        start, stop = span[node]
+        widest, width = 0, -1.0
+        for axis in range(rows.shape[1]):
+            low, high = np.inf, -np.inf
+            for row in range(start, stop):
+                low, high = min(low, rows[row, axis]), max(high, rows[row, axis])
+            box[node, 0, axis], box[node, 1, axis] = low, high
+            if high - low > width:
+                widest, width = axis, high - low
+        for row in range(start, stop):
+            first[node] = min(first[node], index[row])
+        if node < len(span) // 2:
+            middle = (start + stop) // 2
+            if width > 0:
+                _select(rows, index, widest, start, stop - 1, middle)
+            span[2 * node + 1, 0], span[2 * node + 1, 1] = start, middle
+            span[2 * node + 2, 0], span[2 * node + 2, 1] = middle, stop
+
+
+@kernel
+def _select(rows: Floats, index: Ints, axis: int, low: int, high: int, rank: int) -> None:
+    """Hoare's selection: reorder until no row before `rank` exceeds one from there on."""
+    while low < high:
+        # A scattered pivot, since sorted or mirrored input defeats any fixed one.
+        pivot = rows[low + (low * 7919 + high * 104729 + 15485863) % (high - low + 1), axis]
+        left, right = low, high
+        while left <= right:
+            while rows[left, axis] < pivot:
+                left += 1
+            while rows[right, axis] > pivot:
+                right -= 1
+            if left <= right:
+                for column in range(rows.shape[1]):
+                    rows[left, column], rows[right, column] = (
+                        rows[right, column],
+                        rows[left, column],
+                    )
+                index[left], index[right] = index[right], index[left]
+                left, right = left + 1, right - 1
+        if right < rank:
+            low = left
+        if rank < left:
+            high = right
+
+
+@kernel
+def _squared(rows: Floats, row: int, here: Floats) -> float:
+    total = 0.0
+    for axis in range(len(here)):
+        total += (here[axis] - rows[row, axis]) ** 2
+    return total
+
+
+@kernel
+def _gap(box: Floats, node: int, here: Floats) -> float:
+    """The squared distance to the nearest corner or side of a node."""
+    total = 0.0
+    for axis in range(len(here)):
+        total += max(box[node, 0, axis] - here[axis], here[axis] - box[node, 1, axis], 0.0) ** 2
+    return total
+
+
+@kernel
+def _reach(box: Floats, node: int, here: Floats) -> float:
+    """The squared distance to the farthest corner of a node."""
+    total = 0.0
+    for axis in range(len(here)):
+        total += max(here[axis] - box[node, 0, axis], box[node, 1, axis] - here[axis]) ** 2
+    return total
+
+
+@kernel
+def nearest(tree: Tree, queries: Floats, k: int, most_leaves: int) -> tuple[Floats, Ints]:
+    """The distances and indices of the `k` points nearest each query, nearest first.
+
+    The answer is approximate where a search would open more than `most_leaves`.
+    """
+    rows, index, span, box, first = tree
+    costs, found = np.full((len(queries), k), np.inf), np.full((len(queries), k), -1, np.int32)
+    stack, gaps = np.zeros(_DEEPEST, np.int64), np.zeros(_DEEPEST)
+    for query in range(len(queries)):
+        here, best, names = queries[query], costs[query], found[query]
+        stack[0], gaps[0], depth, leaves, held = 0, 0.0, 1, 0, 0
+        while depth and (leaves < most_leaves or held < k):
+            depth -= 1
+            node = stack[depth]
+            if gaps[depth] > best[-1] or (gaps[depth] == best[-1] and first[node] > names[-1]):
+                continue
+            if node < len(span) // 2:
+                near, far = 2 * node + 1, 2 * node + 2
+                near_gap, far_gap = _gap(box, near, here), _gap(box, far, here)
+                if far_gap < near_gap or (far_gap == near_gap and first[far] < first[near]):
+                    near, far, near_gap, far_gap = far, near, far_gap, near_gap
+                stack[depth], gaps[depth] = far, far_gap
+                stack[depth + 1], gaps[depth + 1] = near, near_gap
+                depth += 2
+                continue
+            leaves += 1
+            for row in range(span[node, 0], span[node, 1]):
+                cost, name = _squared(rows, row, here), index[row]
+                if cost < best[-1] or (cost == best[-1] and name < names[-1]):
+                    at, held = min(held, k - 1), held + 1
+                    while at and (
+                        cost < best[at - 1] or (cost == best[at - 1] and name < names[at - 1])
+                    ):
+                        best[at], names[at] = best[at - 1], names[at - 1]
+                        at -= 1
+                    best[at], names[at] = cost, name
+        for rank in range(k):
+            best[rank] = np.sqrt(best[rank])
+    return costs, found
+
+
+@kernel
+def within(tree: Tree, here: Floats, radius: float) -> tuple[Ints, Floats]:
+    """The indices of the points within `radius`, and their distances."""
+    rows, index, span, box, _ = tree
+    nodes, room = [0], 0
+    for node in nodes:  # grows as it is read
+        if np.sqrt(_gap(box, node, here)) > radius:
+            continue
+        if node < len(span) // 2:
+            nodes.append(2 * node + 1)
+            nodes.append(2 * node + 2)
+        else:
+            room += span[node, 1] - span[node, 0]
+    found, costs, count = np.empty(room, np.int64), np.empty(room), 0
+    for node in nodes:
+        if node >= len(span) // 2 and np.sqrt(_gap(box, node, here)) <= radius:
+            for row in range(span[node, 0], span[node, 1]):
+                cost = np.sqrt(_squared(rows, row, here))
+                if cost <= radius:
+                    found[count], costs[count], count = index[row], cost, count + 1
+    return found[:count], costs[:count]
+
+
+@kernel
+def weigh(tree: Tree, running: Ints, queries: Floats, radius: float, enough: int) -> Ints:
+    """The weight within `radius` of each query, counted no further than `enough`.
+
+    `running` sums the weights in the tree's order, so a node wholly inside counts at once.
+    """
+    rows, _, span, box, _ = tree
+    totals, stack = np.zeros(len(queries), np.int64), np.zeros(_DEEPEST, np.int64)
+    for query in range(len(queries)):
+        here, stack[0], depth, total = queries[query], 0, 1, 0
+        while depth and total < enough:
+            depth -= 1
+            node = stack[depth]
+            start, stop = span[node, 0], span[node, 1]
+            if running[start] == running[stop] or np.sqrt(_gap(box, node, here)) > radius:
+                continue
+            if np.sqrt(_reach(box, node, here)) <= radius:
+                total += running[stop] - running[start]
+            elif node < len(span) // 2:
+                is_left_near = _gap(box, 2 * node + 1, here) <= _gap(box, 2 * node + 2, here)
+                stack[depth] = 2 * node + 1 + is_left_near
+                stack[depth + 1] = 2 * node + 2 - is_left_near
+                depth += 2
+            else:
+                for row in range(start, stop):
+                    if np.sqrt(_squared(rows, row, here)) <= radius:
+                        total += running[row + 1] - running[row]
+        totals[query] = min(total, enough)
+    return totals

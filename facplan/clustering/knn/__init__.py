@@ -1,0 +1,1 @@
+"""Clusters of any shape, in which points agree with their nearest neighbours."""
