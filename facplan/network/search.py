@@ -11,6 +11,9 @@ from facplan.arrays import Bools, Floats, Ints, grouped, kernel
 NEVER = 2**62
 """The ticks to a node that no route reaches."""
 
+_Index = np.uint64
+_HALF = _Index(32)
+
 
 @dataclass(frozen=True, eq=False)
 class Arcs:
@@ -41,14 +44,18 @@ class Arcs:
         """The same arcs indexed by their heads, of which there are `count`."""
         return Arcs.between(count, self.head, self.tail, self.ticks)
 
+    def local_numbers(self) -> Ints:
+        """New numbers for the nodes, such that neighbours are near each other in memory."""
+        return _patches(self.start, self.head)
+
     @cached_property
     def stride(self) -> int:
-        """How far a search advances in one round: about the length of an ordinary arc."""
+        """How far a search advances in one round: two or three ordinary arcs."""
         if not len(self.ticks):
             return 1
         sample = np.sort(self.ticks[:: len(self.ticks) // 500 + 1])
         ordinary = sample[: len(sample) * 99 // 100 + 1].mean()
-        return max(1, int(3 * ordinary * self.count / len(self.ticks)))
+        return max(1, int(6 * ordinary * self.count / len(self.ticks)))
 
 
 class Search:
@@ -60,16 +67,19 @@ class Search:
         self.reached = np.empty(0, np.uint32)
         self._queued = np.zeros(count, np.bool_)
         self._lists = np.empty((3, count + 1), np.uint32)
+        self._moves = np.empty(0, np.uint64)
 
     def run(self, arcs: Arcs, nodes: Ints, ticks: Ints, limit: int = NEVER - 1) -> None:
         """Fill `ticks`, `source` and `reached` from `nodes`, which start at `ticks`.
 
         `source` is a position in `nodes`; of equally near ones, the first.
         """
+        if len(self._moves) < len(arcs.head) + 4:
+            self._moves = np.empty(len(arcs.head) + 4, np.uint64)
         count = _spread(
             arcs.start, arcs.head, arcs.ticks, arcs.stride,
             np.asarray(nodes, np.int64), np.asarray(ticks, np.int64), limit,
-            self.ticks, self.source, self._queued, self._lists, len(self.reached),
+            self.ticks, self.source, self._queued, self._lists, self._moves, len(self.reached),
         )  # fmt: skip
         self.reached = self._lists[0, :count]
 
@@ -88,57 +98,56 @@ class Search:
 @kernel
 def _spread(
     start: Ints, head: Ints, cost: Ints, stride: int, nodes: Ints, initial: Ints, limit: int,
-    ticks: Ints, source: Ints, queued: Bools, lists: Ints, stale: int,
+    ticks: Ints, source: Ints, queued: Bools, lists: Ints, moves: Ints, stale: int,
 ) -> int:  # fmt: skip
-    """Label nodes in rounds of one stride, first in first out; return how many were reached.
+    """Label nodes in rounds, each taking all within a stride of the nearest; count them.
 
-    On roads few labels need correcting, so this beats a heap several times over.
+    On roads few labels need correcting. The loops write always and advance only sometimes,
+    because a mispredicted branch costs more than a wasted write.
     """
-    reached, near, far = lists[0], lists[1], lists[2]
+    reached, waiting, tails = lists[0], lists[1], lists[2]
     for i in range(stale):
         ticks[reached[i]] = NEVER
-    count = waiting = 0
+    count, nearest = _Index(0), 0
     for i in range(len(nodes)):
         node = nodes[i]
         if initial[i] <= limit and initial[i] < ticks[node]:
-            if not queued[node]:
-                queued[node] = True
-                reached[count] = far[count] = node
-                count += 1
-            ticks[node], source[node] = initial[i], i
-    waiting = count
-    while waiting:
-        horizon = NEVER
-        for i in range(waiting):
-            horizon = min(horizon, ticks[far[i]])
-        horizon += stride
-        first = last = kept = 0
-        for i in range(waiting):
-            near[last] = far[kept] = far[i]
-            soon = ticks[far[i]] < horizon
-            last += soon
-            kept += not soon
-        waiting = kept
-        while first != last:
-            tail = near[first]
-            first = first + 1 if first + 1 < len(near) else 0
-            queued[tail] = False
-            so_far, origin = ticks[tail], source[tail]
-            for arc in range(start[tail], start[tail + np.uint32(1)]):
-                to, total = head[arc], so_far + cost[arc]
-                known = ticks[to]
-                if total > known or total > limit or (total == known and source[to] <= origin):
-                    continue
-                reached[count] = to
-                count += known == NEVER
-                ticks[to], source[to] = total, origin
-                if not queued[to]:
-                    queued[to] = True
-                    near[last] = far[waiting] = to
-                    soon = total < horizon
-                    last += soon
-                    waiting += not soon
-                    last = last if last < len(near) else 0
+            reached[count] = waiting[count] = node
+            count += _Index(not queued[node])
+            ticks[node], source[node], queued[node] = initial[i], i, True
+    waits = count
+    while waits:
+        horizon, nearest = nearest + stride, NEVER
+        kept = due = planned = _Index(0)
+        for i in range(waits):
+            node = waiting[kept] = tails[due] = waiting[i]
+            is_due = ticks[node] < horizon
+            kept += _Index(not is_due)
+            due += _Index(is_due)
+            nearest = min(nearest, NEVER if is_due else ticks[node])
+        for node in tails[:due]:
+            queued[node] = False
+            move = _Index(node) << _HALF | start[node]  # a tail and an arc in one word
+            degree = _Index(start[node + _Index(1)]) - start[node]
+            for i in range(4):
+                moves[planned + _Index(i)] = move + _Index(i)
+            if degree > 4:
+                for far in range(_Index(4), degree):
+                    moves[planned + far] = move + far
+            planned += degree
+        waits = kept
+        for i in range(planned):
+            tail, arc = moves[i] >> _HALF, np.uint32(moves[i])
+            to, total, origin = head[arc], ticks[tail] + cost[arc], source[tail]
+            known, known_origin, is_queued = ticks[to], source[to], queued[to]
+            is_better = (total - (origin < known_origin) < known) & (total <= limit)
+            ticks[to] = total if is_better else known
+            source[to] = origin if is_better else known_origin
+            queued[to] = is_queued | is_better
+            reached[count] = waiting[waits] = to
+            count += _Index(is_better & (known == NEVER))
+            waits += _Index(is_better & (not is_queued))
+            nearest = min(nearest, total if is_better else NEVER)
     return count
 
 
@@ -146,21 +155,44 @@ def _spread(
 def _within(
     start: Ints, place: Ints, extra: Ints, reached: Ints, ticks: Ints, limit: int, best: Ints
 ) -> tuple[Ints, Ints]:
-    found = np.empty(len(best), np.int64)
-    count = 0
+    found = np.empty(len(best) + 1, np.uint32)
+    count = _Index(0)
     for node in reached:
-        for door in range(start[node], start[node + np.uint32(1)]):
-            total = ticks[node] + extra[door]
-            if total <= limit and total < best[place[door]]:
-                if best[place[door]] == NEVER:
-                    found[count] = place[door]
-                    count += 1
-                best[place[door]] = total
-    totals = np.empty(count, np.int64)
+        for door in range(start[node], start[node + _Index(1)]):
+            total, known = ticks[node] + extra[door], best[place[door]]
+            if total <= limit:
+                found[count], best[place[door]] = place[door], min(total, known)
+                count += _Index(known == NEVER)
+    places, totals = np.empty(count, np.int64), np.empty(count, np.int64)
     for i in range(count):
-        totals[i] = best[found[i]]
+        places[i], totals[i] = found[i], best[found[i]]
         best[found[i]] = NEVER
-    return found[:count].copy(), totals
+    return places, totals
+
+
+@kernel
+def _patches(start: Ints, head: Ints) -> Ints:
+    """Number the nodes in small breadth-first patches, each beside an earlier one."""
+    number, order = np.full(len(start) - 1, -1), np.empty(len(start), np.int64)
+    rim, count = np.empty(len(head) + 1, np.int64), 0
+    for root in range(len(number)):
+        rim[0], rims = root, 1
+        while rims:
+            rims -= 1
+            first = visited = count
+            if number[rim[rims]] < 0:
+                number[rim[rims]], order[count] = count, rim[rims]
+                count += 1
+            while visited < count:
+                for to in head[start[order[visited]] : start[order[visited] + 1]]:
+                    if number[to] < 0 and count - first < 256:
+                        number[to], order[count] = count, to
+                        count += 1
+                    elif number[to] < 0:
+                        rim[rims] = to
+                        rims += 1
+                visited += 1
+    return number
 
 
 @kernel

@@ -9,6 +9,8 @@ from facplan.arrays import Floats, Ints, grouped, members
 from facplan.network.search import NEVER, Arcs
 from facplan.network.states import States
 
+_MOST_NODES_IN_CACHE = 100_000
+
 
 @dataclass(frozen=True, eq=False)
 class Spots:
@@ -94,12 +96,22 @@ def wire(states: States, ticks: Ints, sites: Spots, points: Spots) -> Wiring:
         passed = (behind >= 0) & (site_lane[behind] == point_lane)
         doors.append((point[passed], node[behind[passed]], (point_mark - mark[behind])[passed]))
 
-    return Wiring(
-        Arcs.between(
-            len(states.node) + len(off_node), *map(np.concatenate, zip(*arcs, strict=True))
-        ),
+    count = len(states.node) + len(off_node)
+    wiring = Wiring(
+        Arcs.between(count, *map(np.concatenate, zip(*arcs, strict=True))),
         site_node,
         Arcs.between(len(points), *map(np.concatenate, zip(*doors, strict=True))),
+    )
+    return _localised(wiring) if count > _MOST_NODES_IN_CACHE else wiring
+
+
+def _localised(wiring: Wiring) -> Wiring:
+    """Renumber the nodes so that a search stays in the cache, which halves its time."""
+    arcs, doors, number = wiring.arcs, wiring.doors, wiring.arcs.local_numbers()
+    return Wiring(
+        Arcs.between(arcs.count, number[arcs.tail], number[arcs.head], arcs.ticks),
+        number[wiring.site_node],
+        Arcs(doors.start, number[doors.head].astype(np.uint32), doors.ticks),
     )
 
 

@@ -114,3 +114,9 @@ def test_great_circles_match_pyproj():
     wanted = sphere.inv(*places[[0] * 20].T, *places.T)[2]
     distances = PointDistances(on_sphere(places), on_sphere(places), spherical=True)
     assert distances.rows(np.array([0]))[0] == pytest.approx(wanted, abs=1e-3)
+
+
+def test_large_graphs_are_renumbered_without_changing_any_cost(monkeypatch):
+    monkeypatch.setattr("facplan.network.spots._MOST_NODES_IN_CACHE", 0)
+    rng = np.random.default_rng(0)
+    check_against(*random_distances(rng, "roads", 6, 300), rng)
