@@ -77,7 +77,9 @@ class Layout:
                 pa.py_buffer(text.encode()),
                 pyarrow.csv.ReadOptions(column_names=columns, block_size=2**24),
                 pyarrow.csv.ParseOptions(
-                    self.separator, newlines_in_values='"' in text, ignore_empty_lines=False
+                    delimiter=self.separator,
+                    newlines_in_values='"' in text,
+                    ignore_empty_lines=False,
                 ),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.large_string())),
             ).columns
