@@ -55,6 +55,10 @@ class Network:
         Further columns, a value for each street, such as ``name`` and ``class``.
     notes, credit
         What the reader assumed or left out, and whom a map should credit.
+    remarks
+        By kind, the positions where the reader closed, repaired or doubted something.
+    origin
+        The OpenStreetMap file or ``place:NAME`` that was read, for its buildings and stations.
     """
 
     ids: NDArray[Any]
@@ -71,6 +75,8 @@ class Network:
     attributes: dict[str, NDArray[Any]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     credit: str = ""
+    remarks: dict[str, Floats] = field(default_factory=dict)
+    origin: str | None = None
 
     def __repr__(self) -> str:
         metrics = ", ".join(self.metrics)

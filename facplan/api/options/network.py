@@ -16,3 +16,30 @@ class NetworkOptions(Options):
     """Speeds and access: engine (default), posted, rand, or a TOML file."""
     speed: Amount = None
     """One speed everywhere with no delays, such as 36km/h."""
+    ferries: bool = False
+    """Use car ferries, with their crossing time and a wait."""
+    oneway_column: str | None = None
+    """The column of centre lines that gives their direction, or none. Default: found by name."""
+    oneway_codes: Words = ()
+    """CODE=forward, backward, both or closed: what a value of that column means."""
+    speed_column: str | None = None
+    """The column of centre lines that gives their speed limit, or none. Default: found by name."""
+    speed_unit: str | None = None
+    """The unit of that column: mph or km/h. Default: found from its name, values and country."""
+    class_column: str | None = None
+    """The column of centre lines that gives their road class, or none. Default: found by name."""
+    join_gap: Amount = None
+    """Join the end of a centre line to another line this near. Default: 2m."""
+
+
+LINE_OPTIONS = (
+    "oneway_column",
+    "oneway_codes",
+    "speed_column",
+    "speed_unit",
+    "class_column",
+    "join_gap",
+)
+"""What only centre lines can honour."""
+ROAD_OPTIONS = ("profile", "speed", "ferries", *LINE_OPTIONS)
+"""What only road maps can honour."""

@@ -1,0 +1,1 @@
+"""Road maps: each format becomes `Ways`, and one set of rules makes those a `Network`."""

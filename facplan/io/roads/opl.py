@@ -1,0 +1,155 @@
+"""Pull objects out of an OSM file as lines of text, which can be parsed in bulk.
+
+Visiting each node of each way from Python costs ten times as much as letting osmium write the
+few objects wanted in its one-line format, OPL, with the positions filled in.
+"""
+
+import re
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import osmium
+
+from facplan.arrays import Floats, Ints, offsets
+from facplan.errors import InputError
+from facplan.io.roads.ways import check_size
+
+Record = list[str]
+"""An object's fields: its identifier, its tags, and then its position, nodes or members."""
+
+MOST_MEGABYTES = {"pbf": 2_000, "other": 20_000}
+_ESCAPE = re.compile(r"%([0-9a-f]+)%")
+_SEPARATORS = str.maketrans("xy,", "   ", "Nn")
+
+
+class Extract:
+    """The objects of a file that pass osmium's `filters`."""
+
+    def __init__(self, path: Path, *filters: Any) -> None:
+        self.path = path
+        self._locations = osmium.NodeLocationsForWays(osmium.index.create_map("flex_mem"))
+        self._locations.ignore_errors()
+        self._filters = filters
+        self._check_file()
+        records = self._records(self._file(), self._locations, *filters)
+        self.nodes, self.ways, self.relations = (
+            [record for record in records if record[0][0] == kind] for kind in "nwr"
+        )
+
+    def vertices(self, ways: Sequence[Record]) -> tuple[Ints, Ints, Floats]:
+        """Where each way starts, and each vertex's node and position; NaN if the file lacks it."""
+        start = offsets(np.array([way[2].count("n") for way in ways], np.int64))
+        check_size(start[-1], self.path)
+        node, xy = _parse(way[2] for way in ways)
+        if (lost := np.isnan(xy[:, 0])).any():
+            wanted, which = np.unique(node[lost], return_inverse=True)
+            xy[lost] = self._find(wanted)[which]
+        if len(xy) and np.isnan(xy).all():  # the ways may carry their own positions
+            own = {way[0]: way[2] for way in self._records(self._file(), *self._filters)}
+            xy = _parse(own[way[0]] for way in ways)[1]
+        return start, node, xy
+
+    def ways_numbered(self, ids: set[int]) -> list[Record]:
+        """Read the file again for some ways, whatever their tags."""
+        if not ids:
+            return []
+        with self._reading():
+            found = [
+                f"w{way.id} N" + ",".join(f"n{node.ref}" for node in way.nodes)
+                for way in osmium.FileProcessor(self._file(), osmium.osm.WAY)
+                if way.id in ids
+            ]
+        return self._located(found)
+
+    def _find(self, nodes: Ints) -> Floats:
+        """Look for nodes that came after their ways, or that an editor numbered below zero."""
+        [way] = self._located(["w1 N" + ",".join(f"n{node}" for node in nodes.tolist())])
+        xy = _parse([way[2]])[1]
+        if nodes[0] < 0:
+            with self._reading():
+                new = {
+                    node.id: (node.lon, node.lat)
+                    for node in osmium.FileProcessor(self._file(), osmium.osm.NODE)
+                    if node.id < 0 and node.location.valid()
+                }
+            xy[nodes < 0] = [new.get(node, (np.nan, np.nan)) for node in nodes[nodes < 0].tolist()]
+        return xy
+
+    def _located(self, ways: list[str]) -> list[Record]:
+        text = "".join(f"{way}\n" for way in ways).encode()
+        return self._records(osmium.io.FileBuffer(text, "opl"), self._locations) if ways else []
+
+    def _records(self, source: Any, *handlers: Any) -> list[Record]:
+        with self._reading(), tempfile.TemporaryDirectory(prefix="facplan-") as scratch:
+            text = Path(scratch, "extract.opl")
+            target = osmium.io.File(str(text), "opl,add_metadata=false,locations_on_ways=true")
+            with osmium.SimpleWriter(target) as writer, osmium.io.Reader(source) as reader:
+                osmium.apply(reader, *handlers, writer)
+            with text.open(encoding="utf-8", errors="replace", newline="\n") as lines:
+                return [line[:-1].split(" ") for line in lines]
+
+    def _file(self) -> Any:
+        # An absolute path, since osmium hands a name such as "http:..." to curl.
+        name = self.path.name.lower()
+        packing = next((end for end in (".gz", ".bz2") if name.endswith(end)), "")
+        kind = name.removesuffix(packing).rpartition(".")[2]
+        kind = kind if kind in ("pbf", "o5m", "opl") else "osm"
+        return osmium.io.File(str(self.path.absolute()), kind + packing)
+
+    def _check_file(self) -> None:
+        if not self.path.is_file():
+            raise InputError(f"{self.path}: there is no such file.")
+        if not (size := self.path.stat().st_size):
+            raise InputError(f"{self.path} is empty.")
+        most = MOST_MEGABYTES["other" if self.path.suffix.lower() in (".osm", ".xml") else "pbf"]
+        if size > most * 1e6:
+            raise InputError(
+                f"{self.path} is over {most:,} MB, which is the limit. Cut out the region that "
+                "you are planning, with a margin, for example with `osmium extract`."
+            )
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (RuntimeError, ValueError, OSError, osmium.InvalidLocationError) as error:
+            raise InputError(
+                f"{self.path} cannot be read as OpenStreetMap data ({error}). "
+                "If it is cut short or damaged, download it again."
+            ) from None
+
+
+def number(record: Record) -> int:
+    return int(record[0][1:])
+
+
+def tags_of(field: str) -> dict[str, str]:
+    """Read a record's tags.
+
+    >>> tags_of("Thighway=service,name=Mill%20%Lane")
+    {'highway': 'service', 'name': 'Mill Lane'}
+    """
+    pairs = (pair.partition("=") for pair in field[1:].split(","))
+    return {key: unescaped(value) for key, _, value in pairs}
+
+
+def members_of(relation: Record) -> list[tuple[str, int, str]]:
+    """Each member's type (n, w or r), identifier and role."""
+    found = re.findall(r"[M,]([nwr])(-?\d+)@([^,]*)", relation[2])
+    return [(kind, int(member), role) for kind, member, role in found]
+
+
+def unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text)
+
+
+def _parse(node_lists: Iterable[str]) -> tuple[Ints, Floats]:
+    text = " ".join(node_lists).replace("xy", "x999y999").translate(_SEPARATORS)
+    table = np.fromstring(text if text.strip() else "", sep=" ").reshape(-1, 3)
+    xy = table[:, 1:].copy()
+    xy[xy[:, 0] == 999] = np.nan
+    return table[:, 0].astype(np.int64), xy

@@ -1,0 +1,82 @@
+"""Roads from an OpenStreetMap file."""
+
+import re
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from osmium.filter import KeyFilter, TagFilter
+from osmium.osm import NODE, RELATION, WAY
+
+from facplan.io.roads.build import build_network
+from facplan.io.roads.opl import Extract, Record, members_of, number, tags_of, unescaped
+from facplan.io.roads.rules import WAY_KEYS, Passage, Road, Rules, binds
+from facplan.io.roads.ways import OSM_CREDIT, Restriction, Ways, steps_m
+from facplan.network.graph import Network
+
+_MODES = ("", ":hgv", ":motorcar")
+_DECIDING = re.compile(rf",((?:{'|'.join(WAY_KEYS)})=[^,]*)")
+_NAME = re.compile(r"(?:^T|,)name=([^,]*)")
+
+
+def read_osm(path: Path, rules: Rules) -> Network:
+    """Read PBF or XML, compressed or not."""
+    extract = Extract(
+        path,
+        KeyFilter("barrier", "highway", "maxheight").enable_for(NODE),
+        KeyFilter("highway", "route").enable_for(WAY),
+        TagFilter(*(("type", f"restriction{mode}") for mode in _MODES)).enable_for(RELATION),
+    )
+    network = build_network(_ways(extract, rules), rules.profile, path)
+    return replace(network, credit=OSM_CREDIT, origin=str(path.absolute()))
+
+
+def _ways(extract: Extract, rules: Rules) -> Ways:
+    roads: list[Road] = []
+
+    @cache
+    def decide(pairs: tuple[str, ...]) -> int | None:
+        road = rules.road(tags_of("T" + ",".join(pairs)))
+        roads.append(road)
+        return len(roads) - 1 if road != Road() else None
+
+    @cache
+    def describe(tags: str) -> tuple[int | None, str]:
+        name = _NAME.search(tags)
+        return decide(tuple(_DECIDING.findall("," + tags[1:]))), unescaped(name[1]) if name else ""
+
+    kept = [way for way in extract.ways if describe(way[1])[0] is not None]
+    start, node, xy = extract.vertices(kept)
+    return Ways(
+        start,
+        node,
+        xy,
+        steps_m(xy),
+        ids=np.array([number(way) for way in kept], np.int64),
+        names=np.array([describe(way[1])[1] for way in kept], object),
+        rule=np.array([describe(way[1])[0] for way in kept], np.int64),
+        roads=roads,
+        passages=_passages(extract.nodes, rules),
+        restrictions=list(filter(None, map(_restriction, extract.relations))),
+    )
+
+
+def _passages(nodes: list[Record], rules: Rules) -> dict[int, Passage]:
+    decide = cache(lambda tags: rules.passage(tags_of(tags)))
+    return {number(node): decide(node[1]) for node in nodes if decide(node[1]) != Passage()}
+
+
+def _restriction(relation: Record) -> Restriction | None:
+    if (sense := binds(tags_of(relation[1]))) is None:
+        return None
+    listed = members_of(relation)
+    origins, via_nodes, via_ways, targets = (
+        [member for kind, member, role in listed if (kind, role) == wanted]
+        for wanted in (("w", "from"), ("n", "via"), ("w", "via"), ("w", "to"))
+    )
+    if not via_ways and len(via_nodes) != 1:
+        return None
+    return Restriction(
+        sense == "only", origins, None if via_ways else via_nodes[0], via_ways, targets
+    )
