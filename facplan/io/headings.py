@@ -13,6 +13,13 @@ _LABEL_WORDS = frozenset(
     {"id", "oid", "fid", "objectid", "osmid", "geoid", "globalid", "name", "node", "code", "key"}
     | {"index", "unnamed", "from", "to", "origin", "destination", "rank"}
 )
+_CUT_SHORT = {
+    "totalminu": "minutes",
+    "totalkilo": "km",
+    "totalmete": "metres",
+    "totalmile": "miles",
+}
+"""ArcGIS headings as a shapefile leaves them."""
 
 
 def plain(heading: str) -> str:
@@ -45,8 +52,7 @@ def unit_of(heading: str) -> tuple[str, float]:
     >>> unit_of("Total_Minutes"), unit_of("length_km"), unit_of("min_width")
     (('s', 60.0), ('m', 1000.0), ('', 1.0))
     """
-    said = [{"kilo": "km", "mete": "m"}.get(w, w) if "total" in plain(heading) else w
-            for w in words(heading)]  # fmt: skip
+    said = words(_CUT_SHORT.get(plain(heading), heading))
     unit, size = UNITS.get(said[-1] if said else "", ("", 1.0))
     # In "rush_hour" and "cost_min", the last word is no unit.
     is_spelt_out = unit and (said[-1] == "km" or (len(said[-1]) > 3 and said[-1][-1] in "st"))
@@ -60,6 +66,11 @@ def measures(kind: str, heading: str, unit: str) -> bool:
     """Whether a metric is a ``time``, or a ``distance``, by its unit or else by its heading."""
     base, hints = {"time": ("s", TIME_WORDS), "distance": ("m", DISTANCE_WORDS)}[kind]
     return unit == base if unit else not hints.isdisjoint(words(heading))
+
+
+def unusable(column: str) -> str:
+    """How the note on a faulty column of costs begins."""
+    return f'"{column}" cannot serve as a metric. '
 
 
 def renames(rename: Iterable[str]) -> dict[str, str]:

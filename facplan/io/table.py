@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
@@ -45,6 +45,7 @@ class Table:
     frame: pd.DataFrame
     separator: str = ""
     is_file: bool = True
+    row_noun: str = "row"
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -58,6 +59,10 @@ class Table:
     def geometry(self) -> Any:
         """A layer's shapes as a GeoSeries, or None."""
         return self.frame.geometry if getattr(self.frame, "active_geometry_name", None) else None
+
+    def only(self, kept: Bools) -> "Table":
+        """The rows in a mask."""
+        return self if kept.all() else replace(self, frame=self.frame[kept])
 
     def find(self, *headings: str) -> str | None:
         """The column under the first of `headings` present, in any letter case or spacing."""
@@ -130,7 +135,9 @@ class Table:
         """Say which row is meant, given its position: ``calls.csv, row 7 ("North")``."""
         label = self.find("id", "name", "node")
         known_as = "" if label is None else self.cells(label).iloc[row]
-        return f"{self.name}, row {self.frame.index[row]}" + f' ("{known_as}")' * bool(known_as)
+        return f"{self.name}, {self.row_noun} {self.frame.index[row]}" + f' ("{known_as}")' * bool(
+            known_as
+        )
 
     def refuse(self, wrong: Bools, column: str, fault: str) -> None:
         """Raise about the first `wrong` row, if any. In `fault`, ``{}`` stands for its cell."""

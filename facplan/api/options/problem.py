@@ -1,12 +1,41 @@
 """Who is served, from where, and what makes a plan good."""
 
-from pydantic import Field
+from contextlib import suppress
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
 
 from facplan.api.options.base import Amount, Number, Seconds, Share, Source, Whole, Words
 from facplan.api.options.network import NetworkOptions
+from facplan.errors import InputError
 
 
-class ServiceOptions(NetworkOptions):
+def _number_or_column(value: Any) -> Any:
+    with suppress(ValueError):
+        value = float(value) if isinstance(value, str) else value
+    if not isinstance(value, str) and not (hasattr(value, "__float__") and 0 <= value < 1e300):
+        raise InputError(f"a column or a number from zero up is needed, not {str(value)[:40]}.")
+    return value
+
+
+PerSite = Annotated[Number | str, BeforeValidator(_number_or_column)]
+"""One number for every site, or the column that holds each site's own."""
+
+
+class TravelOptions(NetworkOptions):
+    """What is needed to find places, and the costs between them."""
+
+    id: str | None = None
+    """The column that holds identifiers."""
+    join_within: Amount = None
+    """How far from a road a place may be. Default: 500m."""
+    metric: Words = ()
+    """time, distance or a column. Two in different units need targets, such as time=4min."""
+    turnout: Seconds = 0.0
+    """Added to every time, such as 80s."""
+
+
+class ServiceOptions(TravelOptions):
     """What is needed to measure a layout."""
 
     demand: Source = None
@@ -15,16 +44,10 @@ class ServiceOptions(NetworkOptions):
     """Where stations may stand. Default: every junction."""
     boundary: Source = None
     """Polygons that limit demand and sites, but not routes."""
-    id: str | None = None
-    """The column that holds identifiers."""
     weight: str | None = None
     """The demand column that says how much each point counts."""
     priority: str | None = None
     """The demand column that multiplies each point's travel time."""
-    metric: Words = ()
-    """time, distance or a column. Two in different units need targets, such as time=4min."""
-    turnout: Seconds = 0.0
-    """Added to every time, such as 80s."""
     within: Amount = None
     """The standard, such as 240, 4min or 1.5mi. Under average and cost, a hard limit."""
     due: Whole = Field(1, ge=1)
@@ -50,13 +73,13 @@ class ProblemOptions(ServiceOptions):
     """How many of today's stations may be relocated."""
     forbid: Source = None
     """Points, nodes or polygons where no new station may stand."""
-    capacity: Number | str | None = None
+    capacity: PerSite | None = None
     """Most weight that a station serves: a number, or a column of the sites."""
-    min_load: Number | str | None = None
+    min_load: PerSite | None = None
     """Least weight that a station serves: a number, or a column of the sites."""
     split: bool = False
     """Under load limits, let stations share a point."""
     share_sites: bool = False
     """Under a capacity, let several units stand on one site."""
-    opening_cost: Number | str | None = None
+    opening_cost: PerSite | None = None
     """What a station costs under the cost objective: a number, or a column of the sites."""

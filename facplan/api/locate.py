@@ -1,0 +1,145 @@
+"""Read places, and find them on a ground."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from facplan.api.options.problem import TravelOptions
+from facplan.arrays import Floats
+from facplan.errors import InputError, listed
+from facplan.io.grounds.base import Ground, Located, Reading, Role
+from facplan.io.join import REACH_M
+from facplan.io.reference import crs_name
+from facplan.model.units import counted, quantity
+
+if TYPE_CHECKING:
+    from facplan.io.table import Table
+
+
+def locate(
+    ground: Ground,
+    source: Any,
+    options: TravelOptions,
+    role: Role,
+    *,
+    inside: Any = None,
+    among: Located | None = None,
+) -> Located:
+    """The places in `source`; or, given None, the ground's default ones.
+
+    Demand that cannot be found stays, as `is_off`. Such a site is dropped, and such a station
+    is refused.
+
+    Parameters
+    ----------
+    inside
+        Polygons from `read_polygons`, outside which places are dropped.
+    among
+        Listed sites, which a table with no positions of its own may name.
+    """
+    reading = reading_for(options, role)
+    if source is None:
+        located = ground.everywhere(role)
+    else:
+        table = read_places(ground, source, options, role)
+        located = _find(ground, table, reading, among)
+    if inside is not None:
+        located = _inside(located, inside, role)
+    return _settled(ground, located, reading) if located.is_off.any() else located
+
+
+def reading_for(options: TravelOptions, role: Role) -> Reading:
+    given = options.join_within
+    reach = REACH_M if given is None else quantity(given).measured_in("m")
+    return Reading(role, options.id, crs_name(options.crs), reach)
+
+
+def read_places(ground: Ground, source: Any, options: TravelOptions, role: Role) -> "Table":
+    """The table of some places: a file, a data frame, ``osm:buildings`` or ``osm:stations``."""
+    from facplan.io.table import read_table
+
+    name = {"demand": "The demand", "site": "The sites", "station": "The stations"}[role]
+    if isinstance(source, str) and source.startswith("osm:"):
+        from facplan.io.roads.landmarks import read_landmarks
+
+        if ground.network is None:
+            raise InputError(f"{source} needs roads from OpenStreetMap.")
+        name, source = source, read_landmarks(ground.network, source)
+    table = read_table(source, options.rename, name=name)
+    if role == "station" and (column := table.find("role")):  # as in a saved plan
+        table = table.only((table.cells(column) != "closed").to_numpy(bool))
+    return table
+
+
+def read_polygons(ground: Ground, source: Any, options: TravelOptions, name: str) -> Any:
+    """The polygons of a layer, as shapely geometries in the system of the ground's places."""
+    import shapely
+
+    from facplan.io.places import read_positions
+    from facplan.io.table import read_table
+
+    table = read_table(source, options.rename, name=name, kind="Polygon")
+    at = read_positions(table, crs_name(options.crs) or ground.crs)
+    if at is None or at.shapes is None or not (is_area := shapely.area(at.shapes) > 0).any():
+        raise InputError(f"{table.name} has no polygons, which {name} needs.")
+    return at.to(ground.crs_for(at.crs)).shapes[is_area]
+
+
+def covered(located: Located, polygons: Any, name: str) -> np.ndarray:
+    """Which places lie in any of `polygons`, edges included."""
+    import shapely
+
+    xy = located.places.xy
+    if xy is None:
+        raise InputError(f"The polygons of {name} need places that have coordinates.")
+    mask = np.zeros(len(located), bool)
+    known = np.flatnonzero(~np.isnan(xy[:, 0]))
+    mask[known[shapely.STRtree(shapely.points(xy[known])).query(polygons, "intersects")[1]]] = True
+    return mask
+
+
+def amounts(located: Located, column: str, option: str, blank: float | None = None) -> Floats:
+    """Each place's figure in a column of its table, for the option named."""
+    if located.table is None:
+        raise InputError(
+            f'{option} names the column "{column}", but the {located.places.noun}s come from no '
+            f"table. Give {'--demand' if option in ('--weight', '--priority') else '--sites'}."
+        )
+    return located.table.amounts(located.table.column(column), blank=blank)[located.row]
+
+
+def _find(ground: Ground, table: "Table", reading: Reading, among: Located | None) -> Located:
+    from facplan.io.grounds.rows import borrowed
+    from facplan.io.places import is_placed
+
+    if among is not None and among.table is not None and not is_placed(table):
+        by_name = borrowed(table, reading, among, "the sites")
+        if not by_name.is_off.any():
+            return by_name
+    return ground.find(table, reading)
+
+
+def _inside(located: Located, polygons: Any, role: Role) -> Located:
+    kept = covered(located, polygons, "--boundary")
+    kept |= located.is_off & np.isnan(located.places.xy[:, 0])  # type: ignore[index]
+    noun = "demand point" if role == "demand" else "site"
+    if not kept.any():
+        raise InputError(f"No {noun} lies inside --boundary. Check its reference system.")
+    if kept.all():
+        return located
+    return located.only(kept).noting(
+        f"Left out {counted(int((~kept).sum()), noun)} outside the boundary."
+    )
+
+
+def _settled(ground: Ground, located: Located, reading: Reading) -> Located:
+    """Deal with the places that were not found, as their role demands."""
+    off = np.flatnonzero(located.is_off)
+    where = located.table.name if located.table else "The places"
+    verb = "is" if len(off) == 1 else "are"
+    fault = f"{where}: {listed(located.places.ids[off])} {verb} {ground.why_off(located, reading)}"
+    if reading.role == "station" or len(off) == len(located):
+        raise InputError(f"{fault}.")
+    if reading.role == "demand":
+        return located.noting(f"{fault}, and so counted as unreached.")
+    return located.only(~located.is_off).noting(f"{fault}, and so left out of the sites.")

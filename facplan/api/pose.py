@@ -1,0 +1,148 @@
+"""From a network and options to a `Problem`."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from facplan.api.goal import Goal, read_goal, standard, station_count
+from facplan.api.locate import amounts, locate, read_polygons
+from facplan.api.metrics import choose_metrics
+from facplan.api.options.problem import ProblemOptions, ServiceOptions
+from facplan.api.read import is_graph, read_ground
+from facplan.api.sites import Sites, read_forbidden, with_stations
+from facplan.arrays import Floats
+from facplan.errors import InfeasibleError, InputError, listed
+from facplan.io.graphs import node_table
+from facplan.io.grounds.base import Ground, Located
+from facplan.model.problem import Problem
+
+
+def pose(network: Any, options: ServiceOptions, stations: Any = None) -> Problem:
+    """Read everything that the options name, and check that it fits together.
+
+    Given `stations`, the problem's one plan is that layout, and only `ServiceOptions` count.
+    `network` may be a `Ground` from `read_ground`, to share its work between problems.
+    """
+    choice = options if isinstance(options, ProblemOptions) and stations is None else None
+    goal = Goal() if choice is None else read_goal(choice)
+    ground = read_ground(network, options)
+    metrics = choose_metrics(ground, options)
+    within = standard(options, goal, metrics)
+    demand, offered = _demand_and_sites(ground, network, options)
+    today = stations if choice is None else choice.existing
+    existing = None if today is None else locate(ground, today, options, "station", among=offered)
+    ruled_out, shapes = None, ()
+    if choice is not None and choice.forbid is not None:
+        ruled_out, shapes = read_forbidden(ground, choice.forbid, options, offered)  # type: ignore[assignment]
+    sites = with_stations(offered, existing, ruled_out)
+    _refuse_unused(ground, options, demand, offered, existing)
+
+    notes = [*ground.notes, *demand.notes, *sites.located.notes, *metrics.notes]
+    if ruled_out is not None and not ruled_out.any():
+        notes.append("--forbid rules out no site.")
+    problem = Problem(
+        metrics=metrics.between(ground, sites.located, demand),
+        demand=demand.places,
+        sites=sites.located.places,
+        weight=weights(demand, options),
+        k=len(sites.existing) or len(sites.located),
+        objective=goal.objective,
+        within=within,
+        share=goal.share,
+        outliers=options.outliers,
+        priority=priorities(demand, options),
+        targets=metrics.targets,
+        metric_names=metrics.names,
+        due=options.due,
+        existing=sites.existing,
+        keep=len(sites.existing),
+        network=ground.network,
+        forbidden=shapes,
+        notes=tuple(dict.fromkeys(notes)),
+    )
+    return problem if choice is None else _with_limits(problem, choice, sites)
+
+
+def weights(demand: Located, options: ServiceOptions) -> Floats:
+    """How much each point counts. The pieces of a zone share its weight."""
+    weight = np.ones(len(demand))
+    if options.weight is not None:
+        weight = amounts(demand, options.weight, "--weight")
+    if demand.portion is not None:
+        weight = weight * demand.portion
+    if not 0 < (total := weight.sum()) < 1e100:
+        raise InputError(f'--weight: "{options.weight}" adds up to {total:g} over the demand.')
+    if options.outliers >= total:
+        raise InputError(f"--outliers {options.outliers:g} leaves out all {total:g} of the demand.")
+    return weight
+
+
+def priorities(demand: Located, options: ServiceOptions) -> Floats | None:
+    if options.priority is None:
+        return None
+    priority = amounts(demand, options.priority, "--priority")
+    if len(wrong := demand.places.ids[priority == 0]):
+        raise InputError(
+            f'--priority: "{options.priority}" is 0 for {listed(wrong)}, but must be above zero. '
+            "To ignore a point, give it a --weight of 0."
+        )
+    return priority
+
+
+def _demand_and_sites(
+    ground: Ground, network: Any, options: ServiceOptions
+) -> tuple[Located, Located]:
+    inside = None
+    if options.boundary is not None:
+        inside = read_polygons(ground, options.boundary, options, "--boundary")
+    source = options.demand
+    if source is None and (options.weight or options.priority):  # then they are the nodes' own
+        source = node_table(network) if is_graph(network) else options.nodes
+    demand = locate(ground, source, options, "demand", inside=inside)
+    if source is options.sites is None and ground.everywhere("demand") is ground.everywhere("site"):
+        return demand, demand
+    return demand, locate(ground, options.sites, options, "site", inside=inside)
+
+
+def _refuse_unused(ground: Ground, options: ServiceOptions, *places: Located | None) -> None:
+    tables = [located.table for located in places if located and located.table]
+    if options.id is not None and not any(table.find(options.id) for table in tables):
+        if not tables:
+            raise InputError("--id names a column, but there is no table of places.")
+        tables[0].column(options.id)
+    if options.join_within is not None and ground.network is None:
+        raise InputError("--join-within does not apply without roads.")
+
+
+def _with_limits(problem: Problem, options: ProblemOptions, sites: Sites) -> Problem:
+    k, keep = station_count(options, len(sites.existing), len(sites.located))
+    problem = replace(
+        problem,
+        k=k,
+        keep=keep,
+        capacity=sites.values(options.capacity, "--capacity"),
+        min_load=sites.values(options.min_load, "--min-load"),
+        opening_cost=sites.values(options.opening_cost, "--opening-cost", default=0.0),
+        split=options.split,
+        share_sites=options.share_sites,
+    )
+    if problem.capacity is not None:
+        _check_capacity(problem, problem.capacity)
+    return problem
+
+
+def _check_capacity(problem: Problem, capacity: Floats) -> None:
+    if problem.min_load is not None and (problem.min_load > capacity).all():
+        raise InputError("--min-load is above --capacity at every site.")
+    if problem.objective == "coverage" or problem.spare_weight < 0:
+        return
+    largest = np.sort(capacity)[::-1]
+    held = problem.k * largest[0] if problem.share_sites else largest[: problem.k].sum()
+    needed = problem.weight[problem.counts].sum() - problem.spare_weight
+    if held < needed:
+        stations = "1 station has" if problem.k == 1 else f"{problem.k:,} stations have"
+        raise InfeasibleError(
+            f"{stations} a capacity of at most {held:,.8g} in all, but the demand to serve is "
+            f"{needed:,.8g}. Raise --capacity or -k."
+        )

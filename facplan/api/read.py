@@ -1,0 +1,161 @@
+"""Read whatever trips run over: roads, a graph, a cost matrix or plain points."""
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from facplan.api.options.base import flag, takes
+from facplan.api.options.network import ROAD_OPTIONS, NetworkOptions
+from facplan.api.roads import is_road_map, read_roads
+from facplan.errors import InputError
+from facplan.io import graphs
+from facplan.io.dimacs import read_dimacs
+from facplan.io.files import format_of, is_path
+from facplan.io.grounds.base import Ground, Reading
+from facplan.io.grounds.matrix import MatrixGround
+from facplan.io.grounds.points import PointGround, PointSet, points_from_array, points_from_table
+from facplan.io.grounds.roads import RoadGround
+from facplan.io.layer import is_layer, read_layer
+from facplan.io.reference import crs_name
+from facplan.io.speed import at_speed
+from facplan.model.units import quantity
+from facplan.network.graph import Network
+from facplan.network.matrix import CostMatrix
+
+if TYPE_CHECKING:
+    from facplan.io.table import Table
+
+Travel = Network | CostMatrix | PointSet
+
+
+@takes(NetworkOptions)
+def read_network(source: Any, **options: Any) -> Travel:
+    """Read a network once, to use in many solves.
+
+    Parameters
+    ----------
+    source
+        OpenStreetMap data, GraphML, GIS lines, DIMACS or ``place:NAME``; a table of edges, of
+        costs or of points; a networkx, osmnx, igraph or scipy graph; or an array of points.
+
+    Examples
+    --------
+    >>> read_network({"from": ["a", "b"], "to": ["b", "c"], "minutes": [2, 3]})
+    <Network of 3 nodes and 2 streets: minutes>
+    """
+    return read_travel(source, NetworkOptions.parse(options))
+
+
+def from_matrix(
+    sites_by_demand: Any, *, sites: Any = None, demand: Any = None, unit: str | None = None
+) -> CostMatrix:
+    """Use costs that are already known in place of roads.
+
+    Parameters
+    ----------
+    sites_by_demand
+        An array or a DataFrame, with a row for each site and a column for each demand point.
+        NaN and infinity mean no route.
+    sites, demand
+        Their identifiers. Default: a DataFrame's labels, or positions from 0.
+    unit
+        That of the costs, such as ``minutes`` or ``km``. Without it they are used as they are.
+
+    Examples
+    --------
+    >>> from_matrix([[2, 6], [3, 4]], sites=["North", "South"], unit="min").metrics["cost"].costs
+    array([[120., 360.],
+           [180., 240.]])
+    """
+    from facplan.io.matrices import read_array
+
+    return read_array(sites_by_demand, sites, demand, unit)
+
+
+def read_ground(source: Any, options: NetworkOptions) -> Ground:
+    """Read a network, ready for places to be found on it."""
+    if isinstance(source, Ground):
+        return source
+    travel = read_travel(source, options)
+    if isinstance(travel, Network):
+        return RoadGround(travel)
+    if isinstance(travel, CostMatrix):
+        return MatrixGround(travel, crs_name(options.crs))
+    return PointGround(travel)
+
+
+def read_travel(source: Any, options: NetworkOptions) -> Travel:
+    """As `read_network`, with the options already checked."""
+    name = str(source) if is_path(source) else ""
+    content = read_layer(source, "LineString") if is_layer(source) else source
+    if is_road_map(content):
+        return read_roads(content, options, name or "The roads")
+    travel, kind, takes_direction = _read_plain(content, options, name)
+    unfit = [option for option in ROAD_OPTIONS if option != "speed"]
+    unfit += ["directed"] * (not takes_direction) + ["nodes"] * (not isinstance(travel, Network))
+    for option in unfit:
+        if getattr(options, option) != NetworkOptions.model_fields[option].default:
+            raise InputError(f"{flag(option)} does not apply to {kind}.")
+    if options.nodes is not None and isinstance(travel, Network):
+        travel = _with_nodes(travel, options)
+    return travel if options.speed is None else at_speed(travel, quantity(options.speed))
+
+
+def is_graph(source: Any) -> bool:
+    """Whether this is a networkx or an igraph graph."""
+    return _is_a(source, "networkx", "Graph") or _is_a(source, "igraph", "Graph")
+
+
+def _read_plain(source: Any, options: NetworkOptions, name: str) -> tuple[Travel, str, bool]:
+    """What is no road map: the result, what to call it, and whether --directed was honoured."""
+    directed = options.directed
+    if isinstance(source, Travel):
+        return source, "a network that is already read; give it to read_network", False
+    if is_path(source) and format_of(source) == ".gr":
+        return read_dimacs(source, directed=directed is not False), "a DIMACS graph", True
+    if is_graph(source):
+        read = graphs.from_igraph if hasattr(source, "vs") else graphs.from_networkx
+        return read(source, directed=directed, crs=options.crs), "a graph", True
+    if hasattr(source, "tocoo"):
+        return graphs.from_scipy(source, directed=directed), "a graph", True
+    if isinstance(source, np.ndarray | list | tuple):
+        return points_from_array(source, crs_name(options.crs)), "plain points", False
+    from facplan.io.table import read_table
+
+    table = read_table(source, options.rename, name=name or "The network's table")
+    return _from_table(table, options)
+
+
+def _from_table(table: "Table", options: NetworkOptions) -> tuple[Travel, str, bool]:
+    from facplan.io import edges, matrices
+
+    if ends := edges.end_columns(table):
+        return edges.read_edges(table, ends, options.directed), "an edge list", True
+    if pair := matrices.pair_columns(table):
+        return matrices.read_long(table, pair), "a cost matrix", False
+    reading = Reading("demand", getattr(options, "id", None), crs_name(options.crs))
+    if points := points_from_table(table, reading):
+        note = f"{table.name} holds plain points, so distances are as the crow flies."
+        return PointSet(points, notes=(note,)), "plain points", False
+    if matrices.is_wide(table):
+        return matrices.read_wide(table), "a cost matrix", False
+    raise InputError(
+        f"{table.name} has the columns {', '.join(table.columns[:12])}. An edge list needs from, "
+        "to and a cost; a matrix needs origin, destination and a cost; points need lon and lat, "
+        "or x and y. Say which is which with --rename OLD=NEW."
+    )
+
+
+def _with_nodes(network: Network, options: NetworkOptions) -> Network:
+    from facplan.io.edges import with_coordinates
+    from facplan.io.table import read_table
+
+    if network.shapes is not None:
+        raise InputError("--nodes does not apply to roads that have their own geometry.")
+    nodes = read_table(options.nodes, options.rename, name="--nodes", kind="Point")
+    return with_coordinates(network, nodes, crs_name(options.crs))
+
+
+def _is_a(source: Any, library: str, kind: str) -> bool:
+    return library in sys.modules and isinstance(source, getattr(sys.modules[library], kind))

@@ -1,0 +1,123 @@
+"""Finding the rows of a table on roads, and naming the cause when they are nowhere near."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from facplan.arrays import Floats, Ints
+from facplan.errors import InputError
+from facplan.io.grounds.base import Located, Reading
+from facplan.io.grounds.roads import RoadGround, address_of
+from facplan.io.grounds.rows import located_rows, matched, or_missing
+from facplan.io.identifiers import as_ids, positions, told_apart
+from facplan.io.join import AT_NODE_M, Joiner
+from facplan.io.places import NODE, Positions, read_ids, read_positions
+from facplan.io.reference import LON_LAT, could_be_degrees, in_space, moved
+from facplan.io.table import Table
+from facplan.model.units import counted, spoken
+from facplan.network.graph import Network
+from facplan.network.spots import Spots
+
+_TRIED = 200
+"""How many far points are tried under another reading."""
+
+
+def find_on_roads(ground: RoadGround, table: Table, reading: Reading) -> Located:
+    """By the ``node`` column if there is one; else by position; else by identifier."""
+    network, node = ground.source, table.find(*NODE)
+    by_node = (
+        node is not None and (positions(network.ids, table.cells(node).to_numpy(object)) >= 0).all()
+    )
+    given = None if by_node else read_positions(table, reading.crs or ground.crs)
+    if given is None or (network.xy is None and (node or table.find(reading.id or "id"))):
+        return _at_nodes(network, table, reading)
+    joiner, at = ground.joiner(reading.role), given.to(ground.crs)
+    spots, offset = joiner.join(at.xy, reading.reach)
+    ids = read_ids(table, reading.id)
+    if reading.role != "demand":
+        _keep_own_nodes(network, positions(network.ids, ids), at.xy, spots)
+    located = located_rows(table, reading, ids, replace(at, crs=ground.crs), address_of(spots))
+    located = replace(located, offset=offset)
+    if reading.role == "demand" and at.shapes is not None:
+        located = _with_zones(located, joiner, at)
+    if located.is_off.any():
+        located = located.noting(*_misreadings(located, table, given, joiner, reading))
+    return located
+
+
+def _at_nodes(network: Network, table: Table, reading: Reading) -> Located:
+    ids, nodes = matched(table, reading, network.ids, "the network's nodes")
+    at = None if network.xy is None else Positions(or_missing(network.xy, nodes), network.crs)
+    ids = read_ids(table, reading.id) if table.find(*NODE) else ids
+    return located_rows(table, reading, ids, at, address_of(Spots.at_nodes(nodes)))
+
+
+def _keep_own_nodes(network: Network, nodes: Ints, xy: Floats, spots: Spots) -> None:
+    """A place with a node's name and position is that node, whatever else passes there."""
+    named = np.flatnonzero(nodes >= 0)
+    if network.xy is not None and len(named):
+        apart = in_space(xy[named], network.crs) - in_space(network.xy[nodes[named]], network.crs)
+        named = named[np.linalg.norm(apart, axis=1) <= (AT_NODE_M if network.crs else 0)]
+        spots.node[named], spots.street[named], spots.along[named] = nodes[named], -1, 0
+
+
+def _with_zones(located: Located, joiner: Joiner, at: Positions) -> Located:
+    """Put the pieces of each large zone in place of its one point."""
+    from facplan.io.zones import spread
+
+    zone, spots, xy, portion = spread(joiner, at.shapes)
+    if not len(zone):
+        return located
+    counts = np.bincount(zone, minlength=len(located))
+    row = np.repeat(np.arange(len(located)), np.maximum(counts, 1))
+    is_piece, pieces = counts[row] > 0, located[row]
+    assert pieces.places.xy is not None and pieces.offset is not None
+    pieces.address[is_piece], pieces.places.xy[is_piece] = address_of(spots), xy
+    pieces.offset[is_piece] = 0
+    portions = np.ones(len(row))
+    portions[is_piece] = portion
+    places = replace(pieces.places, ids=told_apart(as_ids(pieces.places.ids)))
+    return replace(pieces, places=places, portion=portions).noting(
+        f"Spread {counted(np.count_nonzero(counts), 'large zone')} over the streets inside, "
+        f"as {counted(len(zone), 'point')}."
+    )
+
+
+def _misreadings(
+    located: Located, table: Table, given: Positions, joiner: Joiner, reading: Reading
+) -> list[str]:
+    """Refuse coordinates that are swapped or in another system; note a few swapped rows."""
+    assert located.row is not None
+    crs, is_off = joiner.network.crs, located.is_off
+    far = located.row[is_off]
+    far = far[~np.isnan(given.xy[far, 0])]
+    far = far[:: len(far) // _TRIED + 1]
+    if not len(far):
+        return []
+
+    def offsets(xy: Floats, system: str | None, reach: float = reading.reach) -> Floats:
+        return joiner.join(moved(xy, system, crs), reach)[1]
+
+    def said(row: int) -> str:
+        gap = offsets(given.xy[[row]], given.crs, np.inf)[0]
+        away = f"{spoken(gap, 'm' if crs else '')} from the nearest" if gap < np.inf else "near no"
+        return f"{table.where(row)} is {away} road."
+
+    is_grave = reading.role == "station" or 2 * is_off.sum() >= len(is_off)
+    swapped = np.isfinite(offsets(given.xy[far, ::-1], given.crs))
+    if swapped.any():
+        pair = "longitude and latitude" if given.crs == LON_LAT else "x and y"
+        fault = f"{said(far[swapped.argmax()])} With {pair} swapped it is beside one: check them."
+        if is_grave and 2 * swapped.sum() >= len(far):
+            raise InputError(fault)
+        return [fault]
+    if is_off.all() or reading.role == "station":
+        in_degrees = given.crs != LON_LAT and could_be_degrees(given.xy[far])
+        if in_degrees and np.isfinite(offsets(given.xy[far], LON_LAT)).any():
+            advice = "Its coordinates seem to be degrees: head them lon and lat."
+        elif is_off.all():
+            advice = "So far off is every row: check the coordinates, --crs and --join-within."
+        else:
+            advice = "Check its coordinates, or raise --join-within."
+        raise InputError(f"{said(far[0])} {advice}")
+    return []

@@ -1,0 +1,82 @@
+"""Matching the user's identifiers, which are text even when they look like numbers."""
+
+import re
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facplan.arrays import Ints
+from facplan.errors import InputError, listed
+
+Ids = NDArray[Any]
+
+
+def as_ids(names: Any) -> Ids:
+    """Any sequence of names as an array of text."""
+    return np.array([str(name) for name in names], object)
+
+
+def positions(known: Ids, wanted: Ids) -> Ints:
+    """Where each of `wanted` is in `known`, which has no repeats; -1 if it is not there.
+
+    >>> positions(np.array([7, 8]), as_ids(["8", "007"]))
+    array([ 1, -1])
+    """
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    def text(ids: Ids) -> pa.Array:
+        is_mixed = ids.dtype == object and set(map(type, ids)) != {str}
+        return pa.array(as_ids(ids) if is_mixed else ids).cast(pa.large_string())
+
+    return np.array(pc.index_in(text(wanted), text(known)).fill_null(-1), np.int64)
+
+
+def repeats(ids: Ids) -> list[str]:
+    """The identifiers that occur more than once."""
+    if len(set(ids)) == len(ids):
+        return []
+    return [str(name) for name, count in Counter(ids).items() if count > 1]
+
+
+def told_apart(ids: Ids) -> Ids:
+    """The same identifiers, with a number after each repeat.
+
+    >>> told_apart(as_ids("aba")).tolist()
+    ['a', 'b', 'a (2)']
+    """
+    result, taken, seen = ids.copy(), set(ids), Counter[str]()
+    for place, name in enumerate(ids):
+        seen[name] += 1
+        if seen[name] > 1:
+            while f"{name} ({seen[name]})" in taken:
+                seen[name] += 1
+            result[place] = f"{name} ({seen[name]})"
+    return result
+
+
+def refuse_repeats(ids: Ids, where: str) -> None:
+    if repeated := repeats(ids):
+        raise InputError(
+            f"{where} has {listed(repeated)} more than once. "
+            + (_spoiled(repeated) or "Give each place one row, and a name of its own.")
+        )
+
+
+def refuse_mismatch(known: Ids, wanted: Ids, found: Ints, table: str, other: str) -> None:
+    """Refuse a table whose identifiers mostly fail to match, unless it covers all of `known`."""
+    missing = wanted[found < 0]
+    if 2 * len(missing) > len(wanted) and len(np.unique(found[found >= 0])) < len(known):
+        raise InputError(
+            f"{table}: {len(missing):,} of its {len(wanted):,} identifiers are not among {other}. "
+            f"It has {listed(missing, most=3)}, against {listed(known, most=3)}. "
+            + (_spoiled(missing[:9]) or "Check for lost zeros, or name the column with --id.")
+        )
+
+
+def _spoiled(ids: Any) -> str:
+    if any(re.fullmatch(r"\d(?:[.,]\d+)?[eE]\+\d+", str(name)) for name in ids):
+        return "A spreadsheet seems to have rounded them: export them again as text."
+    return ""

@@ -1,0 +1,58 @@
+"""A network as the graphs that users bring: an edge for each open lane, with every metric."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from facplan.network.graph import Network
+
+if TYPE_CHECKING:
+    import igraph
+    import networkx
+
+
+def to_networkx(network: Network) -> "networkx.MultiDiGraph":
+    import networkx
+
+    nodes, (pairs, edges) = _nodes(network), _edges(network)
+    names = nodes.pop("name")
+    graph = networkx.MultiDiGraph(**_about(network))
+    graph.add_nodes_from(
+        (name, {key: values[place] for key, values in nodes.items()})
+        for place, name in enumerate(names)
+    )
+    graph.add_edges_from(
+        (names[tail], names[head], dict(zip(edges, values, strict=True)))
+        for (tail, head), *values in zip(pairs, *edges.values(), strict=True)
+    )
+    return graph
+
+
+def to_igraph(network: Network) -> "igraph.Graph":
+    import igraph
+
+    pairs, edges = _edges(network)
+    return igraph.Graph(len(network.ids), pairs, True, _about(network), _nodes(network), edges)
+
+
+def _about(network: Network) -> dict[str, Any]:
+    """The reference system and each metric's unit, so that the graph can be read back."""
+    units = {f"{name}_unit": metric.unit for name, metric in network.metrics.items() if metric.unit}
+    return units | ({"crs": network.crs} if network.crs else {})
+
+
+def _nodes(network: Network) -> dict[str, list[Any]]:
+    nodes = {"name": [str(name) for name in network.ids.tolist()]}
+    if network.xy is not None:
+        nodes["x"], nodes["y"] = network.xy.T.tolist()
+    return nodes
+
+
+def _edges(network: Network) -> tuple[list[list[int]], dict[str, list[Any]]]:
+    lanes = np.flatnonzero(np.isfinite(next(iter(network.metrics.values())).costs))
+    ends = np.column_stack([network.tail, network.head]).ravel()
+    # A metric with a curve is a figure for a whole trip, so no edge has a share of it.
+    costs = {name: m.costs.ravel()[lanes] for name, m in network.metrics.items() if not m.curve}
+    columns = costs | {name: values[lanes // 2] for name, values in network.attributes.items()}
+    pairs = np.column_stack([ends[lanes], ends[lanes ^ 1]])
+    return pairs.tolist(), {name: values.tolist() for name, values in columns.items()}
