@@ -1,3 +1,5 @@
+from .api.read import from_matrix as from_matrix
+from .api.read import read_network as read_network
 from .api.score import score as score
 from .api.solve import solve as solve
 from .errors import FacplanError as FacplanError
