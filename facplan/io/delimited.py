@@ -4,10 +4,10 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Self
+from typing import Any, Self
 
 import charset_normalizer
 import pandas as pd
@@ -23,16 +23,20 @@ SAMPLE_ROWS = 100
 """How many rows are looked at to find the separator and the headings."""
 
 _SEPARATORS = "\t;|,^"
+_REMARK = ("# ", "#\n")
 _SAMPLE_CHARACTERS = 2**22
+_LONGEST_CELL = 100_000
+"""The csv module refuses much longer ones, such as a boundary as well-known text."""
 
 
 def decoded(data: bytes, name: str) -> str:
     """The text of a file in UTF-8, UTF-16 or Windows-1252."""
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    match = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=1).best()
-    if match is None or "\0" in (text := str(match)):
-        raise InputError(f"{name} is not a text table. Save it as CSV in UTF-8.")
-    return text
+    return str(_best_reading(data, name))
+
+
+def encoding_of(data: bytes, name: str) -> str:
+    """The encoding that `decoded` takes some bytes to be in."""
+    return _best_reading(data, name).encoding
 
 
 @dataclass(frozen=True)
@@ -56,8 +60,9 @@ class Layout:
     @classmethod
     def of(cls, text: str, name: str) -> Self:
         """Work out the layout from the start of a table."""
-        lines = list(islice(io.StringIO(text[:_SAMPLE_CHARACTERS], newline=None), SAMPLE_ROWS))
-        lines = ["\n" if line.startswith(("# ", "#\n")) else line for line in lines]
+        start = re.sub(rf'"[^"\r\n]{{{_LONGEST_CELL},}}', '"', text[:_SAMPLE_CHARACTERS])
+        lines = list(islice(io.StringIO(start, newline=None), SAMPLE_ROWS))
+        lines = ["\n" if line.startswith(_REMARK) else line for line in lines]
         try:
             separator = _separator(lines)
             reader = _reader(lines, separator)
@@ -69,46 +74,58 @@ class Layout:
 
     def parse(self, text: str, name: str, first_line: int) -> pd.DataFrame:
         """Rows of data as trimmed text, in columns numbered from 0 and indexed by line."""
+        cells, faults = self.split(text)
+        for place, fault in faults.items():
+            raise InputError(f"{name}, row {first_line + place} {fault}")
+        return cells.set_axis(cells.index + first_line)
+
+    def split(self, text: str) -> tuple[pd.DataFrame, dict[int, str]]:
+        """As `parse`, but indexed from 0, and with what is wrong with each row that is faulty."""
         if self.separator == " ":
             text = re.sub(r"(?m)^ +| +(?=\r?$)|(?<= ) +", "", text.replace("\t", " "))
+        cells, faults = self._even(text), dict[int, str]()
+        if cells is None:
+            cells, faults = self._uneven(text)
+        trimmed = (pd.arrays.ArrowStringArray(pc.utf8_trim_whitespace(column)) for column in cells)
+        return pd.DataFrame(dict(enumerate(trimmed))), faults
+
+    def _even(self, text: str) -> list[pa.ChunkedArray] | None:
+        """Read quickly, if each line is a row with a cell for every heading."""
         columns = [str(place) for place in range(len(self.headings))]
+        is_quoted = '"' in text
+        if is_quoted and (text.count('"') % 2 or f'{self.separator} "' in text):
+            return None
         try:
             cells = pyarrow.csv.read_csv(
                 pa.py_buffer(text.encode()),
                 pyarrow.csv.ReadOptions(column_names=columns, block_size=2**24),
                 pyarrow.csv.ParseOptions(
-                    delimiter=self.separator,
-                    newlines_in_values='"' in text,
-                    ignore_empty_lines=False,
+                    delimiter=self.separator, newlines_in_values=is_quoted, ignore_empty_lines=False
                 ),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.large_string())),
-            ).columns
+            )
         except pa.ArrowInvalid:
-            cells = self._uneven(text, name, first_line)
-        trimmed = (pd.arrays.ArrowStringArray(pc.utf8_trim_whitespace(column)) for column in cells)
-        return pd.DataFrame(dict(enumerate(trimmed)), pd.RangeIndex(len(cells[0])) + first_line)
+            return None
+        lines = text.count("\n") + (not text.endswith("\n")) if is_quoted else len(cells)
+        return cells.columns if len(cells) == lines else None
 
-    def _uneven(self, text: str, name: str, first_line: int) -> list[pa.Array]:
-        """Read rows of different lengths: blank cells at the end may be missing or spare."""
-        width = len(self.headings)
-        try:
-            rows = list(_reader(io.StringIO(text, newline=None), self.separator))
-        except csv.Error as error:
-            raise InputError(f"{name} has a quotation mark that never closes: {error}.") from None
-        for line, row in enumerate(rows, first_line):
-            if any(cell.strip() for cell in row[width:]) and not row[0].startswith("#"):
-                raise InputError(
-                    f"{name}, row {line} has {len(row)} cells under {width} headings. "
+    def _uneven(self, text: str) -> tuple[list[pa.Array], dict[int, str]]:
+        """Read row by row. Blank cells at the end of one may be missing or spare."""
+        width, rows, faults = len(self.headings), list[list[str]](), {}
+        for row in _records(list(io.StringIO(text, newline=None)), self.separator):
+            if row is None:
+                faults[len(rows)] = "has a quotation mark that never closes, or a huge cell."
+            elif "".join(row[width:]).strip():
+                faults[len(rows)] = (
+                    f"has {len(row)} cells under {width} headings. "
                     f'Put quotation marks round any cell that holds "{self.separator}".'
                 )
+            rows.append(row or [])
         last = rows[-1] if rows and not text.endswith(("\n", "\r")) else []
-        if len(last) < width and "".join(last).strip() and not last[0].startswith("#"):
-            raise InputError(f"{name} is cut short: its last row has {len(last)} of {width} cells.")
-        rows = [[] if row and row[0].startswith("# ") else row for row in rows]
-        return [
-            pa.array([row[place] if place < len(row) else "" for row in rows], pa.large_string())
-            for place in range(width)
-        ]
+        if len(last) < width and "".join(last).strip():
+            faults[len(rows) - 1] = f"has {len(last)} of {width} cells: the file is cut short."
+        columns = ([row[c] if c < len(row) else "" for row in rows] for c in range(width))
+        return [pa.array(column, pa.large_string()) for column in columns], faults
 
 
 def read_delimited(data: bytes, name: str) -> tuple[Layout, pd.DataFrame]:
@@ -141,10 +158,32 @@ def find_headings(rows: Sequence[Sequence[str]], name: str) -> tuple[tuple[str, 
     return tuple(rows[top]), top + 1
 
 
-def _reader(lines: "Sequence[str] | io.StringIO", separator: str) -> "csv._reader":  # type: ignore[name-defined]
+def _best_reading(data: bytes, name: str) -> charset_normalizer.CharsetMatch:
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    match = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=1).best()
+    if match is None or "\0" in str(match):
+        raise InputError(f"{name} is not a text table. Save it as CSV in UTF-8.")
+    return match
+
+
+def _reader(lines: Iterable[str], separator: str, *, strict: bool = False) -> Any:
     if separator == " ":
-        lines = [" ".join(line.split()) for line in lines]
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        lines = (" ".join(line.split()) for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _records(lines: list[str], separator: str) -> Iterator[list[str] | None]:
+    """Each row's cells; None where an open quotation mark would swallow the rows after it."""
+    lines = ["\n" if line.startswith(_REMARK) else line for line in lines]
+    reader, ended = _reader(lines, separator, strict=True), 0
+    while ended < len(lines):
+        try:
+            yield next(reader)
+        except csv.Error as error:
+            # Within one line, text after a closing mark does no harm.
+            is_harmless = reader.line_num == ended + 1 and "expected after" in str(error)
+            yield next(_reader([lines[ended][:_LONGEST_CELL]], separator)) if is_harmless else None
+        ended = reader.line_num
 
 
 def _separator(lines: Sequence[str]) -> str:
