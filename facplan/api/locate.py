@@ -37,12 +37,16 @@ def locate(
     among
         Listed sites, which a table with no positions of its own may name.
     """
+    if options.join_within is not None and ground.network is None:
+        raise InputError("--join-within does not apply without roads.")
     reading = reading_for(options, role)
     if source is None:
         located = ground.everywhere(role)
     else:
         table = read_places(ground, source, options, role)
         located = _find(ground, table, reading, among)
+        if role == "station":
+            located = _still_open(located, table)
     if inside is not None:
         located = _inside(located, inside, role)
     return _settled(ground, located, reading) if located.is_off.any() else located
@@ -56,8 +60,6 @@ def reading_for(options: TravelOptions, role: Role) -> Reading:
 
 def read_places(ground: Ground, source: Any, options: TravelOptions, role: Role) -> "Table":
     """The table of some places: a file, a data frame, ``osm:buildings`` or ``osm:stations``."""
-    from facplan.io.table import read_table
-
     name = {"demand": "The demand", "site": "The sites", "station": "The stations"}[role]
     if isinstance(source, str) and source.startswith("osm:"):
         from facplan.io.roads.landmarks import read_landmarks
@@ -65,10 +67,7 @@ def read_places(ground: Ground, source: Any, options: TravelOptions, role: Role)
         if ground.network is None:
             raise InputError(f"{source} needs roads from OpenStreetMap.")
         name, source = source, read_landmarks(ground.network, source)
-    table = read_table(source, options.rename, name=name)
-    if role == "station" and (column := table.find("role")):  # as in a saved plan
-        table = table.only((table.cells(column) != "closed").to_numpy(bool))
-    return table
+    return ground.tables.read(source, options.rename, name=name)
 
 
 def read_polygons(ground: Ground, source: Any, options: TravelOptions, name: str) -> Any:
@@ -76,9 +75,8 @@ def read_polygons(ground: Ground, source: Any, options: TravelOptions, name: str
     import shapely
 
     from facplan.io.places import read_positions
-    from facplan.io.table import read_table
 
-    table = read_table(source, options.rename, name=name, kind="Polygon")
+    table = ground.tables.read(source, options.rename, name=name, kind="Polygon")
     at = read_positions(table, crs_name(options.crs) or ground.crs)
     if at is None or at.shapes is None or not (is_area := shapely.area(at.shapes) > 0).any():
         raise InputError(f"{table.name} has no polygons, which {name} needs.")
@@ -117,6 +115,19 @@ def _find(ground: Ground, table: "Table", reading: Reading, among: Located | Non
         if not by_name.is_off.any():
             return by_name
     return ground.find(table, reading)
+
+
+def _still_open(stations: Located, table: "Table") -> Located:
+    """A saved plan also lists the stations that it closes."""
+    if (column := table.find("role")) is None:
+        return stations
+    is_closed = (table.cells(column).str.lower() == "closed").to_numpy(bool)
+    if is_closed.all():
+        raise InputError(f"Every station in {table.name} is marked closed.")
+    notes = [f"Left out as closed: {listed(stations.places.ids[is_closed])}."] * bool(
+        is_closed.any()
+    )
+    return stations.only(~is_closed).noting(*notes)
 
 
 def _inside(located: Located, polygons: Any, role: Role) -> Located:

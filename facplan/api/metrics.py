@@ -61,6 +61,12 @@ def choose_metrics(ground: Ground, options: TravelOptions) -> Metrics:
     notes = [f"Every time includes {spoken(options.turnout, 's')} of turnout."] * any(turnouts)
     if not asked and len(ground.units) > 1 and names[0] != "time":
         notes.append(f'Costs are from "{names[0]}"; --metric chooses another column.')
+    notes += [
+        f'"{name}" states no unit, so it is used as it is: '
+        f"{'1km means 1,000' if measures('distance', name, unit) else '4min means 240'} of it."
+        for name, unit in zip(names, units, strict=True)
+        if not unit
+    ]
     return Metrics(names, units, targets or None, turnouts, tuple(notes))
 
 

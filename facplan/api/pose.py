@@ -36,7 +36,7 @@ def pose(network: Any, options: ServiceOptions, stations: Any = None) -> Problem
     if choice is not None and choice.forbid is not None:
         ruled_out, shapes = read_forbidden(ground, choice.forbid, options, offered)  # type: ignore[assignment]
     sites = with_stations(offered, existing, ruled_out)
-    _refuse_unused(ground, options, demand, offered, existing)
+    ground.tables.refuse_unseen(options.id, options.rename)
 
     notes = [*ground.notes, *demand.notes, *sites.located.notes, *metrics.notes]
     if ruled_out is not None and not ruled_out.any():
@@ -103,16 +103,6 @@ def _demand_and_sites(
     if source is options.sites is None and ground.everywhere("demand") is ground.everywhere("site"):
         return demand, demand
     return demand, locate(ground, options.sites, options, "site", inside=inside)
-
-
-def _refuse_unused(ground: Ground, options: ServiceOptions, *places: Located | None) -> None:
-    tables = [located.table for located in places if located and located.table]
-    if options.id is not None and not any(table.find(options.id) for table in tables):
-        if not tables:
-            raise InputError("--id names a column, but there is no table of places.")
-        tables[0].column(options.id)
-    if options.join_within is not None and ground.network is None:
-        raise InputError("--join-within does not apply without roads.")
 
 
 def _with_limits(problem: Problem, options: ProblemOptions, sites: Sites) -> Problem:

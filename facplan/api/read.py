@@ -1,6 +1,5 @@
 """Read whatever trips run over: roads, a graph, a cost matrix or plain points."""
 
-import sys
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,14 +10,15 @@ from facplan.api.roads import is_road_map, read_roads
 from facplan.errors import InputError
 from facplan.io import graphs
 from facplan.io.dimacs import read_dimacs
-from facplan.io.files import format_of, is_path
+from facplan.io.files import format_of, is_a, is_path
 from facplan.io.grounds.base import Ground, Reading
 from facplan.io.grounds.matrix import MatrixGround
 from facplan.io.grounds.points import PointGround, PointSet, points_from_array, points_from_table
 from facplan.io.grounds.roads import RoadGround
-from facplan.io.layer import is_layer, read_layer
+from facplan.io.layer import PARQUET_FORMATS, is_layer
 from facplan.io.reference import crs_name
 from facplan.io.speed import at_speed
+from facplan.io.tables import Tables
 from facplan.model.units import quantity
 from facplan.network.graph import Network
 from facplan.network.matrix import CostMatrix
@@ -77,37 +77,43 @@ def read_ground(source: Any, options: NetworkOptions) -> Ground:
     """Read a network, ready for places to be found on it."""
     if isinstance(source, Ground):
         return source
-    travel = read_travel(source, options)
+    tables = Tables()
+    travel = read_travel(source, options, tables)
     if isinstance(travel, Network):
-        return RoadGround(travel)
+        return RoadGround(travel, tables)
     if isinstance(travel, CostMatrix):
-        return MatrixGround(travel, crs_name(options.crs))
-    return PointGround(travel)
+        return MatrixGround(travel, tables, crs_name(options.crs))
+    return PointGround(travel, tables)
 
 
-def read_travel(source: Any, options: NetworkOptions) -> Travel:
+def read_travel(source: Any, options: NetworkOptions, tables: Tables | None = None) -> Travel:
     """As `read_network`, with the options already checked."""
-    name = str(source) if is_path(source) else ""
-    content = read_layer(source, "LineString") if is_layer(source) else source
-    if is_road_map(content):
-        return read_roads(content, options, name or "The roads")
-    travel, kind, takes_direction = _read_plain(content, options, name)
+    tables = tables or Tables()
+    if is_layer(source) or format_of(source if is_path(source) else "") in PARQUET_FORMATS:
+        from facplan.io.matrices import pair_columns
+
+        source = tables.read(source, options.rename, kind="LineString")
+        if is_road_map(source.frame) and not pair_columns(source):  # ArcGIS draws pairs as lines
+            return read_roads(source.frame.reset_index(drop=True), options, source.name)
+    elif is_road_map(source):
+        return read_roads(source, options)
+    travel, kind, takes_direction = _read_plain(source, options, tables)
     unfit = [option for option in ROAD_OPTIONS if option != "speed"]
     unfit += ["directed"] * (not takes_direction) + ["nodes"] * (not isinstance(travel, Network))
     for option in unfit:
-        if getattr(options, option) != NetworkOptions.model_fields[option].default:
+        if getattr(options, option) is not NetworkOptions.model_fields[option].default:
             raise InputError(f"{flag(option)} does not apply to {kind}.")
     if options.nodes is not None and isinstance(travel, Network):
-        travel = _with_nodes(travel, options)
+        travel = _with_nodes(travel, options, tables)
     return travel if options.speed is None else at_speed(travel, quantity(options.speed))
 
 
 def is_graph(source: Any) -> bool:
     """Whether this is a networkx or an igraph graph."""
-    return _is_a(source, "networkx", "Graph") or _is_a(source, "igraph", "Graph")
+    return is_a(source, "networkx", "Graph") or is_a(source, "igraph", "Graph")
 
 
-def _read_plain(source: Any, options: NetworkOptions, name: str) -> tuple[Travel, str, bool]:
+def _read_plain(source: Any, options: NetworkOptions, tables: Tables) -> tuple[Travel, str, bool]:
     """What is no road map: the result, what to call it, and whether --directed was honoured."""
     directed = options.directed
     if isinstance(source, Travel):
@@ -121,10 +127,7 @@ def _read_plain(source: Any, options: NetworkOptions, name: str) -> tuple[Travel
         return graphs.from_scipy(source, directed=directed), "a graph", True
     if isinstance(source, np.ndarray | list | tuple):
         return points_from_array(source, crs_name(options.crs)), "plain points", False
-    from facplan.io.table import read_table
-
-    table = read_table(source, options.rename, name=name or "The network's table")
-    return _from_table(table, options)
+    return _from_table(tables.read(source, options.rename, name="The network's table"), options)
 
 
 def _from_table(table: "Table", options: NetworkOptions) -> tuple[Travel, str, bool]:
@@ -137,7 +140,9 @@ def _from_table(table: "Table", options: NetworkOptions) -> tuple[Travel, str, b
     reading = Reading("demand", getattr(options, "id", None), crs_name(options.crs))
     if points := points_from_table(table, reading):
         note = f"{table.name} holds plain points, so distances are as the crow flies."
-        return PointSet(points, notes=(note,)), "plain points", False
+        if points.places.crs is None:
+            note += " They are in the units of x and y; --crs would make them true metres."
+        return PointSet(points, notes=(note, *points.notes)), "plain points", False
     if matrices.is_wide(table):
         return matrices.read_wide(table), "a cost matrix", False
     raise InputError(
@@ -147,15 +152,10 @@ def _from_table(table: "Table", options: NetworkOptions) -> tuple[Travel, str, b
     )
 
 
-def _with_nodes(network: Network, options: NetworkOptions) -> Network:
+def _with_nodes(network: Network, options: NetworkOptions, tables: Tables) -> Network:
     from facplan.io.edges import with_coordinates
-    from facplan.io.table import read_table
 
     if network.shapes is not None:
         raise InputError("--nodes does not apply to roads that have their own geometry.")
-    nodes = read_table(options.nodes, options.rename, name="--nodes", kind="Point")
+    nodes = tables.read(options.nodes, options.rename, name="--nodes", kind="Point")
     return with_coordinates(network, nodes, crs_name(options.crs))
-
-
-def _is_a(source: Any, library: str, kind: str) -> bool:
-    return library in sys.modules and isinstance(source, getattr(sys.modules[library], kind))

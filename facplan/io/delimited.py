@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from facplan.errors import InputError
+from facplan.io.headings import plain
 from facplan.io.numerals import is_number
 
 TEXT = pd.StringDtype("pyarrow")
@@ -23,6 +24,7 @@ SAMPLE_ROWS = 100
 """How many rows are looked at to find the separator and the headings."""
 
 _SEPARATORS = "\t;|,^"
+_PLAIN_HEADINGS = frozenset({"id", "node", "from", "origin", "lon", "longitude"})
 _REMARK = ("# ", "#\n")
 _SAMPLE_CHARACTERS = 2**22
 _LONGEST_CELL = 100_000
@@ -86,6 +88,8 @@ class Layout:
         cells, faults = self._even(text), dict[int, str]()
         if cells is None:
             cells, faults = self._uneven(text)
+        if "'" in text:  # the mark that stops a spreadsheet from taking text for a formula
+            cells = [pc.replace_substring_regex(column, "^'([=+@-])", r"\1") for column in cells]
         trimmed = (pd.arrays.ArrowStringArray(pc.utf8_trim_whitespace(column)) for column in cells)
         return pd.DataFrame(dict(enumerate(trimmed))), faults
 
@@ -146,16 +150,26 @@ def find_headings(rows: Sequence[Sequence[str]], name: str) -> tuple[tuple[str, 
     # The corner above a column of row names may be blank.
     full = [p for p in places if 2 * (filled[p] + (not rows[p][0])) > usual]
     top = full[0]
-    for below in full[1:]:
-        has_figures = [any(map(str.isdigit, "".join(rows[place]))) for place in (top, below)]
-        stands_apart = below > top + 1 and has_figures == [True, False]
-        is_fuller = filled[below] > filled[top] + (not rows[top][0]) and len(rows[below]) > 1
-        if any(map(is_number, rows[below])) or not (is_fuller or stands_apart):
+    for below in full[1:10]:
+        if any(map(is_number, rows[below])):
             break
-        top = below
+        if _is_title(rows[top], rows[below], is_apart=below > top + 1):
+            top = below
     if rows[top][0] and all(is_number(cell) for cell in rows[top] if cell):
         return tuple(str(place + 1) for place in range(len(rows[top]))), top
     return tuple(rows[top]), top + 1
+
+
+def _is_title(row: Sequence[str], below: Sequence[str], *, is_apart: bool) -> bool:
+    """Whether a row of words further down is the likelier one to hold the headings."""
+    if any(plain(cell) in _PLAIN_HEADINGS for cell in row):
+        return False
+    has_figures = [any(map(str.isdigit, "".join(cells))) for cells in (row, below)]
+    return (
+        any(plain(cell) in _PLAIN_HEADINGS for cell in below)
+        or sum(map(bool, below)) > sum(map(bool, row)) + (not row[0])
+        or (is_apart and has_figures == [True, False])
+    )
 
 
 def _best_reading(data: bytes, name: str) -> charset_normalizer.CharsetMatch:

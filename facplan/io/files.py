@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import os
+import sys
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -21,6 +22,11 @@ _DAMAGE = (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error, zipfile.BadZi
 
 def is_path(source: object) -> bool:
     return isinstance(source, str | os.PathLike)
+
+
+def is_a(source: object, library: str, kind: str) -> bool:
+    """Test a type without importing its library: if that is not loaded, this is not one."""
+    return library in sys.modules and isinstance(source, getattr(sys.modules[library], kind))
 
 
 def existing_path(source: Any) -> Path:

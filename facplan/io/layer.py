@@ -75,6 +75,7 @@ def _read_with_gdal(path: Path, chosen: str, kind: str) -> "geopandas.GeoDataFra
     import pandas
     import pyogrio
 
+    is_kml = format_of(path) in (".kml", ".kmz")
     with warnings.catch_warnings(action="ignore"):  # GDAL's remarks on fields that go unused
         layers = [
             (dataset, name, shape)
@@ -87,7 +88,7 @@ def _read_with_gdal(path: Path, chosen: str, kind: str) -> "geopandas.GeoDataFra
         names = [name for _, name, _ in layers]
         if chosen:
             layers = [layer for layer in layers if layer[1].casefold() == chosen.casefold()]
-        elif format_of(path) not in (".kml", ".kmz"):  # there, layers are only folders
+        elif not is_kml:  # there, layers are only folders
             layers = [layer for layer in layers if kind in layer[2]] or layers
             layers = layers if len(layers) == 1 else []
         if not layers:
@@ -100,6 +101,8 @@ def _read_with_gdal(path: Path, chosen: str, kind: str) -> "geopandas.GeoDataFra
             for dataset, name, _ in layers
         ]
         features = parts[0] if len(parts) == 1 else pandas.concat(parts, ignore_index=True)
+    if is_kml:  # a placemark is known by its name; its id is made up by the exporter
+        features = features.rename(columns={"id": "placemark"})
     if len(features) > MOST_FEATURES:
         raise InputError(f"{path} has over {MOST_FEATURES:,} features, which is past the limit.")
     return features

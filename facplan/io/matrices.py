@@ -12,6 +12,7 @@ from facplan.io.arcs import Costs
 from facplan.io.costs import read_costs
 from facplan.io.headings import is_label, plain
 from facplan.io.identifiers import Ids, as_ids, positions, refuse_repeats
+from facplan.io.places import is_placed
 from facplan.io.table import Table
 from facplan.model.units import UNITS
 from facplan.network.matrix import CostMatrix, MatrixDistances
@@ -34,16 +35,18 @@ _NO_COSTS = ("entrycost", "exitcost", "shapelength", "shapeleng", "destinat1")
 
 def pair_columns(table: Table) -> tuple[str, str] | None:
     """The columns of origins and destinations, if the table is a long matrix."""
-    origin = table.find(*_ORIGIN[:2], *_ORIGIN_NUMBER, *_ORIGIN[2:], "name")
-    destination = table.find(*_DESTINATION[:3], *_DESTINATION_NUMBER)
-    if origin and plain(origin) != "name":
-        destination = destination or table.find("demand")
-    return (origin, destination) if origin and destination else None
+    origin = table.find("origin", *_ORIGIN_NUMBER, *_ORIGIN, "name")
+    destination = table.find("destination", *_DESTINATION_NUMBER, *_DESTINATION)
+    if origin is None or destination is None:
+        return None
+    # Points may have a name and a demand, and roads a name and a signposted destination.
+    is_doubtful = is_placed(table) or (plain(origin), plain(destination)) == ("name", "demand")
+    return None if is_doubtful and not plain(origin).startswith("origin") else (origin, destination)
 
 
 def read_long(table: Table, pair: tuple[str, str]) -> CostMatrix:
     """Read a row for each pair. A pair that is absent or blank has no route."""
-    (site, origins), (point, destinations) = _ends(table, pair)
+    (site, origins), (point, destinations) = _end(table, pair[0], 0), _end(table, pair[1], 1)
     _check_size(len(origins), len(destinations), table.name)
     others = [c for c in table.columns if c not in pair and not is_label(c)]
     others = [column for column in others if plain(column) not in _NO_COSTS]
@@ -55,12 +58,9 @@ def read_long(table: Table, pair: tuple[str, str]) -> CostMatrix:
     for name, cost in costs.items():
         grid = np.full(len(origins) * len(destinations), np.inf)
         grid[cell] = cost.values
-        if not grids:
-            fault = "is {}, but a later row gives another for the same origin and destination"
-            clash = grid[cell] != cost.values
-            if clash.any():
-                both = f"{origins[site[clash.argmax()]]} to {destinations[point[clash.argmax()]]}"
-                table.refuse(clash, name, f"{fault} ({both})")
+        if not grids and (clash := grid[cell] != cost.values).any():
+            both = f"{origins[site[clash.argmax()]]} to {destinations[point[clash.argmax()]]}"
+            table.refuse(clash, name, f"is {{}}, but a later row differs about {both}")
         grids[name] = Costs(grid.reshape(len(origins), -1), cost.unit)
     return cost_matrix(origins, destinations, grids, notes)
 
@@ -136,24 +136,23 @@ def _between(grid: Floats, as_origin: Ints | None) -> Floats | None:
     return grid if np.array_equal(as_origin, np.arange(len(grid))) else grid[as_origin]
 
 
-def _ends(table: Table, pair: tuple[str, str]) -> list[tuple[Ints, Ids]]:
-    """Each row's origin and destination, and their names.
+def _end(table: Table, column: str, side: int) -> tuple[Ints, Ids]:
+    """Each row's origin (side 0) or destination (side 1), and the names of those.
 
-    ArcGIS numbers them by row, and keeps their own names as "origin - destination".
+    ArcGIS numbers them by row. Their own names, where they tell them apart, are in a column
+    each or in one column as "origin - destination".
     """
-    coded = [pd.factorize(table.filled(column)) for column in pair]
-    ends = [(codes.astype(np.int64), names.to_numpy(object)) for codes, names in coded]
-    both = table.find("name")
-    if both in (None, pair[0]) or pair[0] != table.find(*_ORIGIN_NUMBER):
-        return ends
-    named = []
-    for side, (codes, _) in enumerate(ends):
-        first = np.unique(codes, return_index=True)[1]
-        parts = [name.split(" - ") for name in table.cells(str(both)).iloc[first]]
-        if any(len(part) != 2 for part in parts) or len({p[side] for p in parts}) < len(parts):
-            return ends
-        named.append((codes, as_ids(part[side] for part in parts)))
-    return named
+    codes, found = pd.factorize(table.filled(column))
+    ids = found.to_numpy(object)
+    own = table.find(("origin_name", "destination_name")[side])
+    named = own or table.find("name")
+    if named and column == table.find(*(_ORIGIN_NUMBER, _DESTINATION_NUMBER)[side]):
+        names = list(table.cells(named).iloc[np.unique(codes, return_index=True)[1]])
+        if not own:
+            names = [n.split(" - ")[side] if n.count(" - ") == 1 else "" for n in names]
+        if all(names) and len(set(names)) == len(names):
+            ids = as_ids(names)
+    return codes.astype(np.int64), ids
 
 
 def _labels(given: Any, count: int, side: str) -> Ids:

@@ -34,7 +34,7 @@ def is_number(cell: str) -> bool:
     >>> is_number("1.234,5"), is_number("4th")
     (True, False)
     """
-    return re.fullmatch(NUMBER, cell) is not None
+    return re.fullmatch(NUMBER, cell, re.ASCII) is not None
 
 
 def reads_either_way(cells: pd.Series) -> pd.Series:

@@ -91,7 +91,8 @@ def read_ids(table: Table, chosen: str | None) -> Ids:
     for column in columns + [c for c in table.columns[:1] if not table.is_numeric(c)]:
         cells = table.cells(column)
         blank = (cells == "").to_numpy(bool)
-        if (column in meant and not blank.all()) or (not blank.any() and cells.is_unique):
+        is_fit = 2 * blank.sum() < len(blank) and cells[~blank].is_unique
+        if is_fit or (column in meant and not blank.all()):
             ids = cells.to_numpy(object, copy=True)
             ids[blank] = [f"row {row}" for row in table.frame.index[blank]]
             return ids

@@ -24,6 +24,8 @@ from facplan.io.layer import PARQUET_FORMATS, is_layer, layer_file, read_layer
 MOST_ROWS = 50_000_000
 SHEET_FORMATS = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
 
+_TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "summe", "gesamt", "totaal", "totale"})
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -39,6 +41,8 @@ class Table:
         That of a text file.
     is_file
         Whether the index holds row numbers, and not the labels of a user's data frame.
+    first_headings
+        The headings before any renaming.
     """
 
     name: str
@@ -46,6 +50,7 @@ class Table:
     separator: str = ""
     is_file: bool = True
     row_noun: str = "row"
+    first_headings: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -59,10 +64,6 @@ class Table:
     def geometry(self) -> Any:
         """A layer's shapes as a GeoSeries, or None."""
         return self.frame.geometry if getattr(self.frame, "active_geometry_name", None) else None
-
-    def only(self, kept: Bools) -> "Table":
-        """The rows in a mask."""
-        return self if kept.all() else replace(self, frame=self.frame[kept])
 
     def find(self, *headings: str) -> str | None:
         """The column under the first of `headings` present, in any letter case or spacing."""
@@ -87,7 +88,9 @@ class Table:
         if self.separator:
             return values
         if pd.api.types.is_integer_dtype(values):
-            values = values.astype(pd.ArrowDtype(pa.int64())).astype(pd.ArrowDtype(pa.string()))
+            values = values.convert_dtypes(dtype_backend="pyarrow").astype(
+                pd.ArrowDtype(pa.string())
+            )
         elif not pd.api.types.is_string_dtype(values):
             values = values.astype(object).map(as_text, na_action="ignore")
         return values.astype(TEXT).fillna("").str.strip()
@@ -202,11 +205,15 @@ def read_table(source: Any, rename: Iterable[str] = (), *, name: str = "", kind:
         raise InputError(f"{table.name} has headings but no rows.")
     if len(table) > MOST_ROWS:
         raise InputError(f"{table.name} has over {MOST_ROWS:,} rows, which is past the limit.")
-    headings = renamed([str(heading).strip() for heading in table.frame], rename, table.name)
+    first = tuple(str(heading).strip() for heading in table.frame)
+    headings = renamed(first, rename, table.name)
     frame = table.frame.set_axis(headings, axis=1)
     if table.geometry is not None:
         frame = frame.set_geometry(headings[table.frame.columns.get_loc(table.geometry.name)])
-    return Table(table.name, frame, table.separator, table.is_file)
+    last = next(filter(None, map(as_text, frame.iloc[-1].dropna())), "")
+    if table.is_file and len(table) > 1 and plain(last) in _TOTALS:
+        raise InputError(f'{table.name} ends with a row "{last}", which is no record. Delete it.')
+    return replace(table, frame=frame, first_headings=first)
 
 
 def as_text(cell: Any) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from facplan.arrays import Floats, Ints, members, offsets
+from facplan.arrays import Bools, Floats, Ints, members, offsets
 from facplan.io.join import Joiner
 from facplan.io.reference import in_space
 from facplan.network.spots import Spots
@@ -18,18 +18,22 @@ bounded by its streets, so it stays one point."""
 PIECE_M = 100.0
 
 
-def spread(joiner: Joiner, shapes: Any) -> tuple[Ints, Spots, Floats, Floats]:
+def spread(joiner: Joiner, shapes: Any, is_far: Bools) -> tuple[Ints, Spots, Floats, Floats]:
     """Cut the streets inside those of `shapes` that are zones into short pieces.
 
+    A large shape whose own point `is_far` from every road is a zone if any street is inside.
     Returns, for the middle of each piece: its zone, spot, position and share of the zone.
     """
     scale = _metres_per_unit(joiner)
     flat = shapely.transform(shapes, lambda xy: xy * scale)
     zones = np.flatnonzero(shapely.area(flat) >= LEAST_AREA_M2)
-    spots, xy, length = _pieces(joiner, np.flatnonzero(joiner.preferred & bool(len(zones))))
+    streets, private = joiner.preferred & bool(len(zones)), joiner.network.private
+    spots, xy, length = _pieces(
+        joiner, np.flatnonzero(streets if private is None else streets & ~private)
+    )
     middles = shapely.STRtree(shapely.points(xy * scale))
     zone, piece = middles.query(shapely.buffer(flat[zones], -EDGE_M, quad_segs=2), "intersects")
-    zones = zones[np.bincount(zone, length[piece], len(zones)) >= LEAST_STREETS_M]
+    zones = zones[(np.bincount(zone, length[piece], len(zones)) >= LEAST_STREETS_M) | is_far[zones]]
     zone, piece = middles.query(flat[zones], "intersects")
     order = np.lexsort((piece, zone))
     zone, piece = zone[order], piece[order]

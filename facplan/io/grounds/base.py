@@ -8,6 +8,7 @@ import numpy as np
 
 from facplan.arrays import Bools, Floats, Ints
 from facplan.io.join import REACH_M
+from facplan.io.tables import Tables
 from facplan.model.places import Places
 from facplan.network.distances import Distances
 from facplan.network.graph import Network
@@ -97,6 +98,7 @@ class Ground(ABC):
     """A network, a cost matrix or a point set, behind one way of finding places and costs."""
 
     source: Any
+    tables: Tables
     crs: str | None
     """The system that places' coordinates are given back in."""
 

@@ -65,7 +65,7 @@ def _with_zones(located: Located, joiner: Joiner, at: Positions) -> Located:
     """Put the pieces of each large zone in place of its one point."""
     from facplan.io.zones import spread
 
-    zone, spots, xy, portion = spread(joiner, at.shapes)
+    zone, spots, xy, portion = spread(joiner, at.shapes, located.is_off)
     if not len(zone):
         return located
     counts = np.bincount(zone, minlength=len(located))

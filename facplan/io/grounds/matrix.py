@@ -1,6 +1,6 @@
 """Places in a cost matrix: sites are its origins and demand its destinations, by name."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +9,7 @@ from facplan.arrays import Floats, Ints
 from facplan.io.grounds.base import Ground, Located, Reading, Role
 from facplan.io.identifiers import Ids, refuse_repeats
 from facplan.io.reference import LON_LAT
+from facplan.io.tables import Tables
 from facplan.model.places import Places
 from facplan.model.units import counted
 from facplan.network.matrix import CostMatrix, MatrixDistances
@@ -22,6 +23,7 @@ class MatrixGround(Ground):
     """An address is the position of an origin or a destination. Coordinates serve only maps."""
 
     source: CostMatrix
+    tables: Tables = field(default_factory=Tables)
     crs: str | None = None
 
     def crs_for(self, given: str | None) -> str | None:

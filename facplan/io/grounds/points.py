@@ -1,6 +1,6 @@
 """Places on open ground, a straight line or a great circle apart."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from facplan.arrays import Floats
 from facplan.errors import InputError
 from facplan.io.grounds.base import Ground, Located, Reading, Role
 from facplan.io.reference import LON_LAT, moved
+from facplan.io.tables import Tables
 from facplan.model.places import Places
 from facplan.network.points import PointDistances, on_sphere
 
@@ -69,6 +70,7 @@ class PointGround(Ground):
     """An address is a point's coordinates: in space if it is on the Earth."""
 
     source: PointSet
+    tables: Tables = field(default_factory=Tables)
 
     def __post_init__(self) -> None:
         self.crs = self.source.points.places.crs

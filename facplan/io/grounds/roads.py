@@ -1,6 +1,6 @@
 """Places on a road network: at nodes by name, or beside streets by position."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ from facplan.arrays import Floats
 from facplan.errors import listed
 from facplan.io.grounds.base import Ground, Located, Reading, Role
 from facplan.io.join import Joiner
+from facplan.io.tables import Tables
 from facplan.model.places import Places
 from facplan.model.units import counted, spoken
 from facplan.network.graph import Network
@@ -25,6 +26,7 @@ class RoadGround(Ground):
     """An address is a spot's node, street and share of the way along."""
 
     source: Network
+    tables: Tables = field(default_factory=Tables)
 
     def __post_init__(self) -> None:
         self.crs = self.source.crs
