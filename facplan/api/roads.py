@@ -1,8 +1,6 @@
 """Read a road map with the reader that suits it."""
 
-import os
 import re
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -10,6 +8,7 @@ from typing import Any
 from facplan.api.options.base import flag
 from facplan.api.options.network import LINE_OPTIONS, NetworkOptions
 from facplan.errors import InputError
+from facplan.io.files import is_a, is_path
 from facplan.io.roads.profile import Profile, load_profile, vehicle_speed
 from facplan.io.roads.rules import Rules
 from facplan.model.units import quantity
@@ -21,14 +20,14 @@ _GRAPHML = re.compile(r"\.graphml(\.xml)?(\.gz|\.bz2)?$", re.IGNORECASE)
 
 def is_road_map(source: Any) -> bool:
     """Whether `read_roads` takes this: OSM, GraphML, a place, an osmnx graph or a layer of lines."""
-    if isinstance(source, str | os.PathLike):
+    if is_path(source):
         name = str(source)
         return name.startswith("place:") or bool(_OSM.search(name) or _GRAPHML.search(name))
-    if _is_a(source, "networkx", "Graph"):
+    if is_a(source, "networkx", "Graph"):
         from facplan.io.roads.osmnx_graph import is_from_osmnx
 
         return is_from_osmnx(source)
-    if _is_a(source, "geopandas", "GeoDataFrame") and source.active_geometry_name:
+    if is_a(source, "geopandas", "GeoDataFrame") and source.active_geometry_name:
         return bool(source.geom_type.isin(["LineString", "MultiLineString"]).any())
     return False
 
@@ -51,14 +50,13 @@ def chosen_profile(options: NetworkOptions) -> Profile:
 def drive(source: Any, options: NetworkOptions, profile: Profile, where: object) -> Network:
     """As `read_roads`, with the profile given."""
     rules = Rules(profile, options.ferries)
-    if _is_a(source, "geopandas", "GeoDataFrame"):
-        _refuse(options, ("nodes", "directed"), "centre lines")
+    if is_a(source, "geopandas", "GeoDataFrame"):
         return _read_lines(source, options, rules, where)
-    if isinstance(source, str | os.PathLike) and _GRAPHML.search(str(source)):
+    if is_path(source) and _GRAPHML.search(str(source)):
         from facplan.io.roads.graphml import read_graphml
 
         source, where = read_graphml(Path(source)), source
-    if _is_a(source, "networkx", "Graph"):
+    if is_a(source, "networkx", "Graph"):
         return _read_graph(source, options, rules, where)
     _refuse(options, ("nodes", "directed", *LINE_OPTIONS), "OpenStreetMap data")
     if str(source).startswith("place:"):
@@ -73,35 +71,30 @@ def drive(source: Any, options: NetworkOptions, profile: Profile, where: object)
 def _read_graph(graph: Any, options: NetworkOptions, rules: Rules, where: object) -> Network:
     from facplan.io.graphs import from_networkx
     from facplan.io.roads.osmnx_graph import is_from_osmnx, read_osmnx
+    from facplan.io.speed import at_speed
 
-    _refuse(options, ("nodes", "directed", *LINE_OPTIONS), "a graph")
+    _refuse(options, ("nodes", *LINE_OPTIONS), "GraphML or an osmnx graph")
     if not is_from_osmnx(graph):
-        _refuse(options, ("profile", "speed", "ferries"), "a graph with no OpenStreetMap tags")
-        return from_networkx(graph)
+        _refuse(options, ("profile", "ferries"), "a graph with no OpenStreetMap tags")
+        network = from_networkx(graph, directed=options.directed, crs=options.crs)
+        return network if options.speed is None else at_speed(network, quantity(options.speed))
+    _refuse(options, ("directed",), "an osmnx graph")
     return read_osmnx(graph, rules, where, own_times=options.profile is options.speed is None)
 
 
 def _read_lines(layer: Any, options: NetworkOptions, rules: Rules, where: object) -> Network:
-    from facplan.io.roads.columns import Hints
-    from facplan.io.roads.lines import GAP_M, read_lines
+    from facplan.io.roads.lines import Hints, read_lines
+    from facplan.io.table import read_table
 
-    hints = Hints(
-        options.oneway_column,
-        options.oneway_codes,
-        options.speed_column,
-        options.speed_unit,
-        options.class_column,
-    )
-    gap_m = GAP_M if options.join_gap is None else quantity(options.join_gap).measured_in("m")
-    return read_lines(layer, rules, hints, gap_m, options.crs, where)
+    _refuse(options, ("nodes", "directed"), "centre lines")
+    given = {name: value for name, value in options.given().items() if name in LINE_OPTIONS}
+    if "join_gap" in given:
+        given["join_gap"] = quantity(options.join_gap).measured_in("m")
+    table = read_table(layer, options.rename, name=str(where))
+    return read_lines(table, rules, Hints(options.crs, **given))
 
 
 def _refuse(options: NetworkOptions, names: Iterable[str], kind: str) -> None:
     for name in names:
         if getattr(options, name) is not NetworkOptions.model_fields[name].default:
             raise InputError(f"{flag(name)} does not apply to {kind}.")
-
-
-def _is_a(source: Any, library: str, kind: str) -> bool:
-    """Test a type without importing its library: if that is not loaded, this is not one."""
-    return library in sys.modules and isinstance(source, getattr(sys.modules[library], kind))

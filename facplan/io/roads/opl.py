@@ -16,6 +16,7 @@ import osmium
 
 from facplan.arrays import Floats, Ints, offsets
 from facplan.errors import InputError
+from facplan.io.files import existing_path
 from facplan.io.roads.ways import check_size
 
 Record = list[str]
@@ -30,11 +31,11 @@ class Extract:
     """The objects of a file that pass osmium's `filters`."""
 
     def __init__(self, path: Path, *filters: Any) -> None:
-        self.path = path
+        self.path = existing_path(path)
         self._locations = osmium.NodeLocationsForWays(osmium.index.create_map("flex_mem"))
         self._locations.ignore_errors()
         self._filters = filters
-        self._check_file()
+        self._check_size()
         records = self._records(self._file(), self._locations, *filters)
         self.nodes, self.ways, self.relations = (
             [record for record in records if record[0][0] == kind] for kind in "nwr"
@@ -100,13 +101,9 @@ class Extract:
         kind = kind if kind in ("pbf", "o5m", "opl") else "osm"
         return osmium.io.File(str(self.path.absolute()), kind + packing)
 
-    def _check_file(self) -> None:
-        if not self.path.is_file():
-            raise InputError(f"{self.path}: there is no such file.")
-        if not (size := self.path.stat().st_size):
-            raise InputError(f"{self.path} is empty.")
+    def _check_size(self) -> None:
         most = MOST_MEGABYTES["other" if self.path.suffix.lower() in (".osm", ".xml") else "pbf"]
-        if size > most * 1e6:
+        if self.path.stat().st_size > most * 1e6:
             raise InputError(
                 f"{self.path} is over {most:,} MB, which is the limit. Cut out the region that "
                 "you are planning, with a margin, for example with `osmium extract`."
@@ -134,7 +131,12 @@ def tags_of(field: str) -> dict[str, str]:
     {'highway': 'service', 'name': 'Mill Lane'}
     """
     pairs = (pair.partition("=") for pair in field[1:].split(","))
-    return {key: unescaped(value) for key, _, value in pairs}
+    return {key: _unescaped(value) for key, _, value in pairs}
+
+
+def name_of(field: str) -> str:
+    """The name among a record's tags, if there is one."""
+    return _unescaped(f",{field[1:]}".partition(",name=")[2].partition(",")[0])
 
 
 def members_of(relation: Record) -> list[tuple[str, int, str]]:
@@ -143,7 +145,7 @@ def members_of(relation: Record) -> list[tuple[str, int, str]]:
     return [(kind, int(member), role) for kind, member, role in found]
 
 
-def unescaped(text: str) -> str:
+def _unescaped(text: str) -> str:
     return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text)
 
 

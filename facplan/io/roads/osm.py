@@ -10,14 +10,13 @@ from osmium.filter import KeyFilter, TagFilter
 from osmium.osm import NODE, RELATION, WAY
 
 from facplan.io.roads.build import build_network
-from facplan.io.roads.opl import Extract, Record, members_of, number, tags_of, unescaped
+from facplan.io.roads.opl import Extract, Record, members_of, name_of, number, tags_of
 from facplan.io.roads.rules import WAY_KEYS, Passage, Road, Rules, binds
 from facplan.io.roads.ways import OSM_CREDIT, Restriction, Ways, steps_m
 from facplan.network.graph import Network
 
 _MODES = ("", ":hgv", ":motorcar")
 _DECIDING = re.compile(rf",((?:{'|'.join(WAY_KEYS)})=[^,]*)")
-_NAME = re.compile(r"(?:^T|,)name=([^,]*)")
 
 
 def read_osm(path: Path, rules: Rules) -> Network:
@@ -29,7 +28,7 @@ def read_osm(path: Path, rules: Rules) -> Network:
         TagFilter(*(("type", f"restriction{mode}") for mode in _MODES)).enable_for(RELATION),
     )
     network = build_network(_ways(extract, rules), rules.profile, path)
-    return replace(network, credit=OSM_CREDIT, origin=str(path.absolute()))
+    return replace(network, credit=OSM_CREDIT, origin=str(extract.path.absolute()))
 
 
 def _ways(extract: Extract, rules: Rules) -> Ways:
@@ -43,8 +42,7 @@ def _ways(extract: Extract, rules: Rules) -> Ways:
 
     @cache
     def describe(tags: str) -> tuple[int | None, str]:
-        name = _NAME.search(tags)
-        return decide(tuple(_DECIDING.findall("," + tags[1:]))), unescaped(name[1]) if name else ""
+        return decide(tuple(_DECIDING.findall("," + tags[1:]))), name_of(tags)
 
     kept = [way for way in extract.ways if describe(way[1])[0] is not None]
     start, node, xy = extract.vertices(kept)

@@ -9,16 +9,13 @@ from numpy.typing import NDArray
 
 from facplan.arrays import Floats, Ints
 from facplan.errors import InputError
+from facplan.io.reference import LON_LAT, in_space
 from facplan.io.roads.rules import Passage, Road
 from facplan.network.points import arc_of
 
-LON_LAT = "EPSG:4326"
 OSM_CREDIT = "© OpenStreetMap contributors"
 MOST_VERTICES = 50_000_000
 """Well above the roads of a state or a province."""
-
-_WGS84_RADIUS_M = 6_378_137.0
-_WGS84_ECCENTRICITY_SQUARED = 6.69437999014e-3
 
 
 class Restriction(NamedTuple):
@@ -78,21 +75,14 @@ def steps_m(xy: Floats, crs: str = LON_LAT) -> Floats:
     >>> steps_m(np.array([[0.0, 0.0], [0.0, 0.01]])).round(2)
     array([1105.74,    0.  ])
     """
-    lon, lat = np.radians(lon_lat(xy, crs)).T
-    height = np.sin(lat)
-    radius = _WGS84_RADIUS_M / np.sqrt(1 - _WGS84_ECCENTRICITY_SQUARED * height**2)
-    flat = radius * np.cos(lat)
-    space = (
-        flat * np.cos(lon),
-        flat * np.sin(lon),
-        radius * (1 - _WGS84_ECCENTRICITY_SQUARED) * height,
-    )
-    return arc_of(np.sqrt(sum(np.diff(axis, append=axis[-1:]) ** 2 for axis in space)))
+    space = in_space(xy, crs)
+    chords = np.diff(space, axis=0, append=space[-1:])
+    return arc_of(np.sqrt(np.einsum("ij,ij->i", chords, chords)))
 
 
-def lon_lat(xy: Floats, crs: str) -> Floats:
-    if crs == LON_LAT:
-        return xy
-    from pyproj import Transformer
-
-    return np.column_stack(Transformer.from_crs(crs, LON_LAT, always_xy=True).transform(*xy.T))
+def on_plane(xy: Floats, crs: str) -> Floats:
+    """Metres on the plane that touches the Earth amid `xy`, for telling what is near what."""
+    space = in_space(xy, crs)
+    middle = space.mean(axis=0)
+    across = np.linalg.svd(middle[None])[2][1:]
+    return np.einsum("ij,kj->ik", space - middle, across)
