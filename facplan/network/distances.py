@@ -1,9 +1,10 @@
 """The one view of travel costs that solvers have."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,19 @@ from facplan.arrays import Bools, Floats, Ints
 
 BLOCK_CELLS = 2**22
 """How many costs to hold at once when going through rows."""
+
+LANDMARKS = 8
+"""Without a map, the costs to and from this many far-flung places stand in for coordinates."""
+
+Cutter = Callable[[Ints], tuple[Ints, Ints]]
+"""From some sites to their runs of points: how many edges each has, and the edges in turn."""
+
+
+class Locality(NamedTuple):
+    """Orders in which neighbours mostly stand together."""
+
+    sites: Ints
+    points: Ints
 
 
 class Distances(ABC):
@@ -76,11 +90,45 @@ class Distances(ABC):
                 cost, arriving = np.where(sooner, held, cost), np.where(sooner, holder, arriving)
         return costs, places
 
+    def expect_rows(self, count: int) -> None:  # noqa: B027
+        """Get ready to give about `count` rows, in calls of any size."""
+
+    def fill(self, sites: Ints, rows: Floats) -> None:
+        """As `rows`, but into an array that the caller has."""
+        rows[:] = self.rows(sites)
+
     def blocks(self, sites: Ints) -> Iterator[tuple[Ints, Floats]]:
         """Go through the rows of `sites` in bounded memory: some sites, and their rows."""
+        self.expect_rows(len(sites))
         step = max(1, BLOCK_CELLS // max(1, self.shape[1]))
         for first in range(0, len(sites), step):
             yield sites[first : first + step], self.rows(sites[first : first + step])
+
+    def cutter(self, radius: float | Floats) -> Cutter:
+        """A way to list the runs of points within a finite `radius`, which may vary by point."""
+
+        def cut(sites: Ints) -> tuple[Ints, Ints]:
+            sizes, edges = [], []
+            for _, rows in self.blocks(sites):
+                changes = np.diff(rows <= radius, prepend=False, append=False)
+                sizes.append(np.count_nonzero(changes, axis=1))
+                edges.append(np.flatnonzero(changes) % changes.shape[1])
+            return np.concatenate(sizes), np.concatenate(edges).astype(np.uint32)
+
+        return cut
+
+    @cached_property
+    def locality(self) -> Locality:
+        """Orders that make the points within any radius of a site a few long runs."""
+        if min(self.shape) <= 4 * LANDMARKS:
+            return Locality(np.arange(self.shape[0]), np.arange(self.shape[1]))
+        rows, columns = [self.rows(np.array([0]))[0]], []
+        for _ in range(LANDMARKS):
+            sites, costs = self.sites_within(int(np.min(rows, axis=0).argmax()), np.inf)
+            columns.append(np.full(self.shape[0], np.inf))
+            columns[-1][sites] = costs
+            rows.append(self.rows(columns[-1].argmin(keepdims=True))[0])
+        return Locality(_tree_order(np.array(columns)), _tree_order(np.array(rows)))
 
     @cached_property
     def reachable(self) -> Bools:
@@ -92,6 +140,13 @@ def at_most(costs: Floats, radius: float) -> tuple[Ints, Floats]:
     """The positions of the finite costs within `radius`, and those costs."""
     found = np.flatnonzero(costs <= radius if radius < np.inf else costs < radius)
     return found, costs[found]
+
+
+def _tree_order(axes: Floats) -> Ints:
+    from scipy.spatial import KDTree
+
+    far = 2 * axes.max(where=np.isfinite(axes), initial=1)
+    return KDTree(np.minimum(axes, far).T / far, leafsize=2).indices
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +168,22 @@ class ScaledDistances(Distances):
 
     def rows(self, sites: Ints) -> Floats:
         return self.plain.rows(sites) * self.priority / self.target
+
+    def expect_rows(self, count: int) -> None:
+        self.plain.expect_rows(count)
+
+    def cutter(self, radius: float | Floats) -> Cutter:
+        # Build each point's largest plain cost that passes, bit by bit, whatever the rounding.
+        limits = np.zeros(len(self.priority), np.int64)
+        with np.errstate(over="ignore", invalid="ignore"):
+            for bit in range(62, -1, -1):
+                tried = (limits | 1 << bit).view(np.float64)
+                limits |= (tried * self.priority / self.target <= radius).astype(np.int64) << bit
+        return self.plain.cutter(limits.view(np.float64))
+
+    @cached_property
+    def locality(self) -> Locality:
+        return self.plain.locality
 
     def nearest(self, sites: Ints, due: int = 1) -> tuple[Floats, Ints]:
         costs, places = self.plain.nearest(sites, due)

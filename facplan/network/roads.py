@@ -4,15 +4,30 @@ import threading
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from facplan.arrays import Floats, Ints
-from facplan.network.distances import Distances
+from facplan.network.distances import Cutter, Distances, Locality
 from facplan.network.graph import Network
+from facplan.network.hierarchy import Hierarchy, contract
 from facplan.network.metric import Metric
 from facplan.network.search import NEVER, Arcs, Search
 from facplan.network.spots import Spots, Wiring, wire
+from facplan.network.states import States
+from facplan.network.sweep import LANES, Sweeper
+
+LEAST_TO_CONTRACT = 100
+"""A hierarchy costs about as much to build as this many searches."""
+LEAST_NODES = 200
+"""On a smaller graph, a hierarchy saves less than its kernels take to load."""
+LEAST_TO_SWEEP = 4
+"""A sweep costs about as much as this many searches."""
+
+_hierarchies: WeakKeyDictionary[States, WeakKeyDictionary[Metric, Hierarchy]] = WeakKeyDictionary()
+"""A hierarchy knows nothing of sites or points, so it lasts as long as its roads do."""
+_contracting = threading.Lock()
 
 
 class _Buffers(threading.local):
@@ -59,9 +74,47 @@ class RoadDistances(Distances):
 
     def rows(self, sites: Ints) -> Floats:
         rows = np.empty((len(sites), len(self.points)))
-        for row, site in zip(rows, sites, strict=True):
-            row[:] = self.nearest(np.array([site]))[0]
+        self.fill(sites, rows)
         return rows
+
+    def fill(self, sites: Ints, rows: Floats) -> None:
+        self.expect_rows(len(sites))
+        if len(sites) < LEAST_TO_SWEEP or self._hierarchy is None:
+            for row, site in zip(rows, sites, strict=True):
+                row[:] = self.nearest(np.array([site]))[0]
+            return
+        for first in range(0, len(sites), LANES):
+            block = rows[first : first + LANES]
+            self._sweeper.fill(sites[first : first + LANES], self.metric.per_unit, block)
+            if (trips := self.metric.trips(block)) is not block:
+                block[:] = trips
+
+    def expect_rows(self, count: int) -> None:
+        states = self.network.states
+        if count < LEAST_TO_CONTRACT or len(states.node) < LEAST_NODES:
+            return
+        with _contracting:
+            if self._hierarchy is None:
+                nowhere = self.sites[np.arange(0)]
+                roads = wire(states, self.metric.ticks, nowhere, nowhere).arcs
+                _hierarchies.setdefault(states, WeakKeyDictionary())[self.metric] = contract(roads)
+
+    def cutter(self, radius: float | Floats) -> Cutter:
+        self.expect_rows(len(self.sites))
+        if self._hierarchy is None:
+            return super().cutter(radius)
+        radii, which = np.unique(radius, return_inverse=True)
+        limits, sweeper = np.empty(len(self.points), np.int64), self._sweeper
+        limits[:] = np.array([self.metric.ticks_within(each) for each in radii.tolist()])[which]
+        return lambda sites: sweeper.runs(sites, limits)
+
+    @cached_property
+    def locality(self) -> Locality:
+        self.expect_rows(len(self.sites))
+        if self._hierarchy is None:
+            return super().locality
+        place = self._hierarchy.place
+        return Locality(self._in_order(self.sites, place), self._in_order(self.points, place))
 
     def nearest(self, sites: Ints, due: int = 1) -> tuple[Floats, Ints]:
         if due > 1:
@@ -99,6 +152,27 @@ class RoadDistances(Distances):
         buffers.search.run(arcs, nodes, ticks, limit)
         found, ticks = buffers.search.within(doors, limit, buffers.best)
         return found, self.metric.trips(ticks / self.metric.per_unit)
+
+    def _in_order(self, spots: Spots, place: Ints) -> Ints:
+        """Put each street's spots in a row, just before whichever of its ends comes later."""
+        on = np.flatnonzero((spots.node < 0) & (spots.street >= 0))
+        tail, head = (
+            place[end[spots.street[on]]] for end in (self.network.tail, self.network.head)
+        )
+        later, within = place[spots.node], np.zeros(len(spots))
+        later[on] = np.maximum(tail, head)
+        within[on] = np.where(tail < head, spots.along[on], -spots.along[on])
+        within[on] -= 3 * (spots.street[on] + 1.0)
+        return np.lexsort((within, later))
+
+    @property
+    def _hierarchy(self) -> Hierarchy | None:
+        built = _hierarchies.get(self.network.states)
+        return None if built is None else built.get(self.metric)
+
+    @cached_property
+    def _sweeper(self) -> Sweeper:
+        return Sweeper(_hierarchies[self.network.states][self.metric], self.wiring)
 
     @cached_property
     def _buffers(self) -> _Buffers:
