@@ -12,7 +12,8 @@ from facplan.arrays import Floats, Ints
 from facplan.solvers.effort import Effort
 
 _Status = highspy.HighsModelStatus
-_SLICE_SECONDS = 0.5
+_NO_SOLUTION = (_Status.kInfeasible, _Status.kUnboundedOrInfeasible)  # no model is unbounded
+_SLICE_SECONDS = 0.25
 """A linear program runs in slices, so that Ctrl-C is heard between them."""
 
 
@@ -23,7 +24,8 @@ class Outcome:
     Attributes
     ----------
     status
-        ``feasible`` has a solution that is not proven best; ``unknown`` has none.
+        ``feasible`` has a solution that is not proven best; ``unknown`` has none. A linear
+        program is also ``infeasible`` if it has no solution within its ``objective_bound``.
     x, value
         The best solution and its cost, where there is one.
     bound
@@ -116,7 +118,7 @@ class Model:
         if effort.is_spent:
             return Outcome("unknown", nothing, np.inf, -np.inf, nothing, nothing)
         status = self._branch(effort) if self._is_integer else self._pivot(effort)
-        if status in (_Status.kInfeasible, _Status.kUnboundedOrInfeasible):  # none is unbounded
+        if status in _NO_SOLUTION or (status == _Status.kObjectiveBound and not self._is_integer):
             return Outcome("infeasible", nothing, np.inf, np.inf, nothing, nothing)
         info, solution = highs.getInfo(), highs.getSolution()
         bound = info.mip_dual_bound if self._is_integer else -np.inf

@@ -1,0 +1,97 @@
+"""The small covering problem: do k of these sites reach the witnesses?"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import block_array, csc_array, sparray
+
+from facplan.arrays import Floats, Ints, members, offsets
+from facplan.model.problem import Problem
+
+
+@dataclass(frozen=True, eq=False)
+class Cover:
+    """Column ``j`` is ``sites[j]``, and reaches the witnesses ``rows[start[j]:start[j + 1]]``.
+
+    `sites` ascend, and `points` holds each witness's demand point.
+    """
+
+    problem: Problem
+    k: int
+    points: Ints
+    sites: Ints
+    start: Ints
+    rows: Ints
+
+    def only(self, columns: Ints) -> "Cover":
+        rows = self.rows[members(self.start, columns)[1]]
+        start = offsets(np.diff(self.start)[columns])
+        return replace(self, sites=self.sites[columns], start=start, rows=rows)
+
+    def reduced(self) -> "Cover":
+        """The same question without the witnesses and sites that others make redundant."""
+        if self.problem.outliers or self.problem.due > 1:
+            return self
+        matrix, points, sites, size = self.matrix, self.points, self.sites, None
+        while matrix.shape != size:
+            size = matrix.shape
+            rows = np.delete(np.arange(len(points)), _nested(matrix)[1])
+            matrix, points = matrix[rows], points[rows]
+            lesser = _nested(matrix.T)[0]
+            columns = np.delete(
+                np.arange(len(sites)), lesser[~self.problem.is_existing[sites[lesser]]]
+            )
+            matrix, sites = matrix[:, columns], sites[columns]
+        start, rows = matrix.indptr.astype(np.int64), matrix.indices.astype(np.uint32)
+        return Cover(self.problem, self.k, points, sites, start, rows)
+
+    @cached_property
+    def matrix(self) -> csc_array:
+        entries = np.ones(len(self.rows)), self.rows.view(np.int32), self.start.astype(np.int32)
+        return csc_array(entries, shape=(len(self.points), len(self.sites)))
+
+    @cached_property
+    def excusable(self) -> tuple[Ints, Floats]:
+        """The outlier that would excuse each witness, and each such outlier's weight."""
+        points, outlier = np.unique(self.points, return_inverse=True)
+        return outlier, self.problem.weight[points]
+
+    @cached_property
+    def constraints(self) -> tuple[csc_array, Floats]:
+        """``matrix @ x >= needs`` for x in [0, 1]: the sites, then any outliers.
+
+        The first rows are the witnesses. The limit of k is left to the caller.
+        """
+        problem, count = self.problem, len(self.points)
+        blocks, needs = [[self.matrix]], [np.full(count, float(problem.due))]
+        if problem.keep:
+            blocks.append([csc_array(problem.is_existing[None, self.sites].astype(float))])
+            needs.append(np.array([problem.keep]))
+        if problem.outliers:
+            outlier, weight = self.excusable
+            excuses = csc_array((needs[0], (np.arange(count), outlier)))
+            blocks = [[row[0], None if place else excuses] for place, row in enumerate(blocks)]
+            blocks.append([None, csc_array(-weight[None] / weight.mean())])
+            needs.append(np.array([-problem.spare_weight / weight.mean()]))
+        matrix = block_array(blocks, format="csc") if len(blocks) > 1 else self.matrix
+        return matrix, np.concatenate(needs)
+
+    def required(self, prices: Floats) -> float:
+        """The least total price that any cover's stations reach, counting each station's own."""
+        total = float(prices.sum())
+        if self.problem.outliers:
+            outlier, weight = self.excusable
+            worth = np.bincount(outlier, prices)
+            order = np.argsort(-worth / weight)
+            room = self.problem.spare_weight - np.cumsum(weight[order]) + weight[order]
+            total -= float(worth[order] @ np.clip(room / weight[order], 0, 1))
+        return self.problem.due * total
+
+
+def _nested(sets: sparray) -> tuple[Ints, Ints]:
+    """The pairs of rows in which the first lies inside the second; of equals, one way only."""
+    common, size = (sets @ sets.T).tocoo(), sets.sum(axis=1)
+    inner, outer = common.row, common.col
+    is_nested = (common.data == size[inner]) & ((size[inner] < size[outer]) | (inner < outer))
+    return inner[is_nested], outer[is_nested]

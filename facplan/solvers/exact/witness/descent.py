@@ -1,0 +1,79 @@
+"""Close the gap between a plan and a bound, spending cheap trials before dear ones."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from facplan.model.selection import Certificate
+from facplan.solvers.effort import Effort
+
+# Patience is work, counted so as to be roughly seconds on one core.
+_GLANCE, _SHORT, _LONG = 0.002, 0.05, 1.5
+
+
+class Descent(ABC):
+    """A search over one figure: the radius, or the number of stations.
+
+    Attributes
+    ----------
+    value, bound, proof
+        The best plan's figure; one that no plan beats; and the evidence.
+    """
+
+    value: float
+    bound: float
+    proof: Certificate | None = None
+
+    def __init__(self, effort: Effort) -> None:
+        self.effort = effort
+
+    @property
+    @abstractmethod
+    def just_better(self) -> float:
+        """The highest figure that would beat the best plan."""
+
+    @abstractmethod
+    def after(self, figure: float) -> float:
+        """The least figure that is a different question from `figure`, which was just tried."""
+
+    @abstractmethod
+    def attempt(self, figure: float, patience: float) -> bool:
+        """Try to reach `figure`. Say whether that was settled, by a new `value` or `bound`."""
+
+    def run(self) -> None:
+        """Go on until the effort's gap or time limit."""
+        self._bisect_for_plan()
+        self._step_down(_LONG)
+        self._bisect_for_bound()  # so that the bound is a good one if time runs out
+        self._step_down(np.inf)
+
+    @property
+    def _is_done(self) -> bool:
+        return self.effort.is_done(self.value, self.bound)
+
+    def _bisect_for_plan(self) -> None:
+        low = 0.4 * self.value  # a guess: the first plan is seldom twice the best
+        while not self._is_done and (low := max(low, self.bound)) < 0.99 * self.just_better:
+            middle = (low + self.just_better) / 2
+            if not self.attempt(middle, _GLANCE):
+                low = self.after(middle)
+
+    def _bisect_for_bound(self) -> None:
+        high = np.inf
+        while not self._is_done and self.bound < 0.997 * (high := min(high, self.just_better)):
+            middle = (self.bound + high) / 2
+            if not self.attempt(middle, _LONG / 3):
+                high = middle if self.after(middle) <= high else (self.bound + middle) / 2
+
+    def _step_down(self, patience: float) -> None:
+        """Beat the best plan again and again, by more each time, until that is left unsettled."""
+        wins = 0
+        while not self._is_done:
+            before = self.value
+            figure = max(min(self.just_better, before * (1 - self.effort.gap)), self.bound)
+            if wins >= 2:
+                leap = 2.0 ** min(wins - 11, -2)
+                self.attempt(max(figure * (1 - leap), (self.bound + figure) / 2), _SHORT)
+            elif not self.attempt(figure, patience):
+                return
+            wins = wins + 1 if self.value < before else 0

@@ -1,0 +1,122 @@
+"""Drop each site whose witnesses are all reached by another.
+
+``bits[word, site]`` holds 64 witnesses of one site.
+"""
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from facplan.arrays import Bools, Ints, grouped, kernel
+
+
+def undominated(bits: Ints, unchanged: int, better: Ints, protected: Bools, due: int) -> Ints:
+    """The sites that fewer than `due` others can stand in for, and the `protected` ones.
+
+    `better` remembers each site's stand-in between calls, so that most need one comparison,
+    and none in the first `unchanged` words.
+    """
+    sites = _doubtful(bits[unchanged:], better, protected) if due == 1 else np.arange(len(better))
+    rows, sizes = _rows(bits, sites)
+    order = grouped(64 * len(bits) - sizes, 64 * len(bits) + 1)[1]
+    return sites[_maximal(rows, order, sites, better, protected, due)]
+
+
+def set_bits(bits: Ints, sites: Ints) -> tuple[Ints, Ints]:
+    """Offsets, and the witnesses of each of `sites`."""
+    return _listed(*_rows(bits, sites))
+
+
+@kernel
+def _doubtful(bits: Ints, better: Ints, protected: Bools) -> Ints:
+    """The sites that have no stand-in, or reach a witness that theirs does not."""
+    extra = np.zeros(len(better), np.uint64)
+    for word in range(len(bits)):
+        plane = bits[word]
+        for site in range(len(better)):
+            extra[site] |= plane[site] & ~plane[np.uint64(better[site])]
+    found, count = np.empty(len(better) + 1, np.int64), 0
+    for site in range(len(better)):
+        found[count] = site
+        count += (extra[site] != 0) | (better[site] == site) | protected[site]
+    return found[:count]
+
+
+@kernel
+def _rows(bits: Ints, sites: Ints) -> tuple[Ints, Ints]:
+    """A row of words for each of `sites`, and how many bits it has."""
+    rows, sizes = np.empty((len(sites), len(bits)), np.uint64), np.zeros(len(sites), np.int64)
+    for row in range(len(sites)):
+        for word in range(len(bits)):
+            rest = rows[row, word] = bits[word, sites[row]]
+            while rest:
+                rest &= rest - np.uint64(1)
+                sizes[row] += 1
+    return rows, sizes
+
+
+@kernel
+def _maximal(
+    rows: Ints, order: Ints, sites: Ints, better: Ints, protected: Bools, due: int
+) -> Bools:
+    """Mark the rows to keep, visiting the largest first, and update `better`."""
+    words, one = rows.shape[1], np.uint64(1)
+    is_kept, kept, count = np.zeros(len(rows), np.bool_), np.empty(len(rows), np.int64), 0
+    # For each witness, a bit for each kept row that reaches it.
+    holders = np.zeros((64 * words, len(rows) // 64 + 1), np.uint64)
+    blocks, common = np.empty(holders.shape[1], np.int64), np.empty(holders.shape[1], np.uint64)
+    own, recent = np.empty(64 * words, np.int64), order[0]
+    for row in order:
+        extra = np.uint64(count == 0 or due > 1)
+        for word in range(words):
+            extra |= rows[row, word] & ~rows[recent, word]
+        stand_ins, size = due, 0
+        if extra:
+            for word in range(words):
+                rest = rows[row, word]
+                while rest:
+                    own[size] = 64 * word + np.int64(trailing_zeros(rest))
+                    size += 1
+                    rest &= rest - one
+            alive = (count + 63) // 64
+            for block in range(alive):
+                blocks[block] = block
+                common[block] = ~np.uint64(0) >> np.uint64(max(0, 64 * block + 64 - count))
+            for i in range(size - 1, -1, -1):
+                holding, before, alive = holders[own[i]], alive, 0
+                for j in range(before):
+                    block, shared = blocks[j], common[j] & holding[np.uint64(blocks[j])]
+                    blocks[alive], common[alive] = block, shared
+                    alive += shared != 0
+            stand_ins = 0
+            for j in range(alive):
+                rest = common[j]
+                while rest and stand_ins < due:
+                    recent = kept[64 * blocks[j] + np.int64(trailing_zeros(rest))]
+                    stand_ins += 1
+                    rest &= rest - one
+        if stand_ins < due:
+            for i in range(size):
+                holders[own[i], count // 64] |= one << np.uint64(count % 64)
+            kept[count] = recent = row
+            count += 1
+        is_kept[row] = stand_ins < due or protected[sites[row]]
+        better[sites[row]] = sites[recent]
+    for site in range(len(better)):
+        better[site] = better[better[site]]
+    return is_kept
+
+
+@kernel
+def _listed(rows: Ints, sizes: Ints) -> tuple[Ints, Ints]:
+    start = np.zeros(len(rows) + 1, np.int64)
+    for row in range(len(rows)):
+        start[row + 1] = start[row] + sizes[row]
+    found, count = np.empty(start[-1], np.uint32), 0
+    for row in range(len(rows)):
+        for word in range(rows.shape[1]):
+            rest = rows[row, word]
+            while rest:
+                found[count] = 64 * word + np.int64(trailing_zeros(rest))
+                count += 1
+                rest &= rest - np.uint64(1)
+    return start, found

@@ -1,0 +1,135 @@
+"""The least worst case, and the fewest stations for a standard, proven on witnesses."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from facplan.arrays import Ints
+from facplan.errors import InfeasibleError, OutOfTimeError
+from facplan.model.problem import Problem
+from facplan.model.selection import Certificate, Selection
+from facplan.solvers.effort import Effort
+from facplan.solvers.exact.witness.descent import Descent
+from facplan.solvers.exact.witness.enlist import enlist_missed, least_radius
+from facplan.solvers.exact.witness.pool import Pool
+from facplan.solvers.exact.witness.trial import Trials
+
+ANY_ROUTE = 1e250
+"""A radius that asks only for a route."""
+
+
+def least_worst(problem: Problem, effort: Effort) -> Selection:
+    """Choose the sites that leave the worst-served point, outliers aside, best off.
+
+    The bound is true at every moment, on one-way roads too, and no matrix is held.
+    """
+    search = _LeastRadius(problem, effort)
+    if search.value == np.inf:
+        _find_any(search, ANY_ROUTE)
+    search.run()
+    return Selection(search.sites, search.bound, search.proof)
+
+
+def fewest_stations(problem: Problem, effort: Effort) -> Selection:
+    """Choose the fewest sites that bring every point, outliers aside, within the standard."""
+    search = _LeastCount(problem, effort)
+    if search.value == np.inf:
+        _find_any(search, search.most)
+    search.run()
+    return Selection(search.sites, search.bound, search.proof)
+
+
+def _find_any(search: Descent, loosest: float) -> None:
+    search.attempt(loosest, patience=np.inf)
+    if search.value == np.inf:
+        raise OutOfTimeError if search.proof is None else InfeasibleError
+
+
+class _LeastRadius(Descent):
+    def __init__(self, problem: Problem, effort: Effort) -> None:
+        super().__init__(effort)
+        self._k = min(problem.k, len(problem.sites))
+        pool = Pool(problem, 0.0, ANY_ROUTE, effort.workers)
+        self._trials = Trials(pool, effort)
+        sites, *witnesses = _spread_out(problem, self._k, 0.0, effort)
+        self.sites = self._trials.resized(sites, self._k)
+        costs = [metric.nearest(self.sites, problem.due)[0] for metric in problem.judged]
+        self.value, self.bound = least_radius(problem, costs), 0.0
+        pool.high = pool.radius = self.just_better
+        if not effort.is_spent:
+            pool.add(*witnesses)
+
+    @property
+    def just_better(self) -> float:
+        return min(float(np.nextafter(self.value, -1)), ANY_ROUTE)
+
+    def after(self, figure: float) -> float:
+        return self._trials.pool.next_cost
+
+    def attempt(self, figure: float, patience: float) -> bool:
+        trials = self._trials
+        verdict = trials.decide(figure, self._k, self.sites, patience)
+        if trials.best is not None and trials.best.radius < self.value:
+            self.sites, self.value = trials.best.sites, trials.best.radius
+        if isinstance(verdict, Certificate):
+            self.bound, self.proof = verdict.proves, verdict
+        trials.pool.low, trials.pool.high = self.bound, self.just_better
+        return verdict is not None
+
+
+class _LeastCount(Descent):
+    def __init__(self, problem: Problem, effort: Effort) -> None:
+        super().__init__(effort)
+        assert problem.within is not None
+        self.most, self._within = min(problem.k, len(problem.sites)), problem.within
+        pool = Pool(problem, self._within, self._within, effort.workers)
+        self._trials = Trials(pool, effort)
+        sites, *witnesses = _spread_out(problem, self.most, self._within, effort)
+        self.bound = min(max(problem.keep, 1), self.most)
+        self.sites = self._trials.resized(sites, max(len(sites), int(self.bound)))
+        pool.add(*witnesses)
+        is_met = enlist_missed(pool, self.sites) <= self._within
+        self.value = len(self.sites) if is_met else np.inf
+
+    @property
+    def just_better(self) -> float:
+        return self.value - 1
+
+    def after(self, figure: float) -> float:
+        return int(figure) + 1
+
+    def attempt(self, figure: float, patience: float) -> bool:
+        verdict = self._trials.decide(self._within, int(figure), self.sites, patience)
+        if isinstance(verdict, Certificate):
+            self.bound = int(figure) + 1
+            self.proof = replace(verdict, proves=self.bound)
+        elif verdict is not None:
+            self.sites, self.value = verdict.sites, len(verdict.sites)
+        return verdict is not None
+
+
+def _spread_out(problem: Problem, k: int, radius: float, effort: Effort) -> tuple[Ints, Ints, Ints]:
+    """Open the site nearest the worst-served point until there are `k`, or all are in `radius`.
+
+    Returns the sites, and those points with their metrics.
+    """
+    sites = dict.fromkeys(problem.existing[: problem.keep].tolist())
+    costs = np.array([m.nearest(np.array(list(sites), np.int64))[0] for m in problem.judged])
+    worst = []
+    while not worst or not effort.is_spent:
+        metric, point = divmod(int(costs.argmax()), costs.shape[1])
+        worst.append((point, metric))
+        farthest = costs[metric, point]
+        if len(sites) >= k or farthest <= radius or len(worst) > 2 * k:
+            break
+        near, cost = problem.judged[metric].sites_within(point, 0.0)
+        if not len(near):
+            near, cost = problem.judged[metric].sites_within(point, farthest)
+        site = int(near[cost.argmin()])
+        sites[site] = None
+        for row, distances in zip(costs, problem.judged, strict=True):
+            points, cost = distances.points_within(site, farthest)
+            row[points] = np.minimum(row[points], cost)
+        costs[metric, point] = 0  # no site is nearer, so it must not be chosen again
+    points, metrics = np.array(worst).T
+    return np.array(list(sites), np.int64), points, metrics

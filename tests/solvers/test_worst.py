@@ -1,0 +1,82 @@
+"""The witness engine against enumeration, published optima and an integer program."""
+
+import numpy as np
+import pytest
+from scipy.optimize import LinearConstraint, milp
+
+from facplan.errors import InfeasibleError
+from facplan.model.evaluate import serve
+from facplan.model.problem import Problem
+from facplan.network.points import PointDistances
+from facplan.solvers.effort import Effort
+from facplan.solvers.exact.witness.swaps import Swaps
+from facplan.solvers.exact.worst import fewest_stations, least_worst
+from tests.oracle import best_value, judged_costs, random_problem, value_of
+
+SOLVERS = {"worst": least_worst, "fewest": fewest_stations}
+
+
+def check_against_enumeration(objective, seed):
+    problem, tables = random_problem(seed, objective, sites=8, points=12)
+    if problem.share < 1:
+        problem, tables = random_problem(seed, objective, sites=8, points=12, share=1.0)
+    best = best_value(problem, tables)
+    if best == np.inf:
+        with pytest.raises(InfeasibleError):
+            SOLVERS[objective](problem, Effort())
+        return
+    chosen = SOLVERS[objective](problem, Effort())
+    assert len(set(chosen.sites)) == len(chosen.sites) <= problem.k
+    assert problem.is_existing[chosen.sites].sum() >= problem.keep
+    costs = judged_costs(problem, tables, chosen.sites)
+    assert value_of(problem, chosen.sites, costs) == chosen.bound == best
+
+
+@pytest.mark.parametrize("objective", SOLVERS)
+@pytest.mark.parametrize("seed", range(120))
+def test_equal_to_enumeration_over_random_options(objective, seed):
+    check_against_enumeration(objective, seed)
+
+
+@pytest.mark.parametrize("objective", SOLVERS)
+@pytest.mark.parametrize("seed", range(120, 160))
+def test_branching_alone_is_exact(objective, seed, monkeypatch):
+    """Swaps and prices settle nearly every small problem, and would hide a fault here."""
+    monkeypatch.setattr(Swaps, "run", lambda *_: False)
+    monkeypatch.setattr("facplan.solvers.exact.witness.prices.MARGIN", 1e3)
+    check_against_enumeration(objective, seed)
+
+
+def scattered(seed, count, k, **fields):
+    xy = np.random.default_rng(seed).random((count, 2))
+    return Problem.over(PointDistances(xy, xy), k=k, **fields)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_cover_exists_just_under_the_bound(seed):
+    """Evenly spread points leave a gap that only cuts and branching close."""
+    problem = scattered(seed, 220, 14 + seed, due=1 + (seed == 5))
+    chosen = least_worst(problem, Effort())
+    assert serve(problem, chosen.sites).value == chosen.bound
+    reach = chosen.bound > problem.distances.rows(np.arange(220)).T
+    ones = np.ones(220)
+    fewest = milp(
+        ones, constraints=LinearConstraint(reach, problem.due), integrality=ones, bounds=(0, 1)
+    )
+    assert fewest.fun > problem.k + 0.5
+
+
+def test_the_plan_does_not_depend_on_the_number_of_workers():
+    problem = scattered(1, 500, 24)
+    plans = [least_worst(problem, Effort(workers=workers)).sites for workers in (1, 2, 3)]
+    assert all(np.array_equal(plan, plans[0]) for plan in plans)
+
+
+@pytest.mark.parametrize("looks", [0, 3, 10, 30])
+def test_stopping_at_any_moment_gives_a_plan_and_a_true_bound(looks, monkeypatch):
+    problem = scattered(2, 150, 9)
+    optimum = least_worst(problem, Effort()).bound
+    clock = iter([1.0] * looks)
+    monkeypatch.setattr(Effort, "seconds_left", property(lambda _: next(clock, 0.0)))
+    chosen = least_worst(problem, Effort())
+    assert chosen.bound <= optimum <= serve(problem, chosen.sites).value < np.inf
