@@ -1,7 +1,10 @@
+from .api.farthest import farthest_first as farthest_first
 from .api.read import from_matrix as from_matrix
 from .api.read import read_network as read_network
 from .api.score import score as score
 from .api.solve import solve as solve
+from .api.stream import stream as stream
+from .api.streaming_k_center import StreamingKCenter as StreamingKCenter
 from .errors import FacplanError as FacplanError
 from .errors import InfeasibleError as InfeasibleError
 from .errors import InputError as InputError

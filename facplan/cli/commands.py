@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from facplan.api.options.base import Options
 from facplan.api.options.solve import ScoreOptions, SolveOptions
+from facplan.api.options.stream import StreamOptions
 
 NETWORK = ("network", "Roads (OSM, GraphML, GIS lines, DIMACS, place:NAME) or a table.")
 
@@ -26,4 +27,10 @@ class Command:
 COMMANDS = (
     Command("solve", "Choose stations.", SolveOptions),
     Command("score", "Measure a given layout.", ScoreOptions),
+    Command(
+        "stream",
+        "k-center in one pass and small memory.",
+        StreamOptions,
+        ("file", "CSV or Parquet, a folder of them, or - for standard input."),
+    ),
 )

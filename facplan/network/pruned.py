@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from facplan.arrays import Floats, Ints, kernel
+from facplan.arrays import Bools, Floats, Ints, kernel
 from facplan.network.tree import Leaves
 
 SITES_AT_ONCE = 256
@@ -62,6 +62,15 @@ def farthest_points(leaves: Leaves, points: Floats, first: int) -> Iterator[tupl
 
 
 @kernel
+def _scratch(start: Ints) -> Floats:
+    """Room for the squares of the largest leaf."""
+    most = np.uint64(0)
+    for leaf in range(len(start) - 1):
+        most = max(most, start[leaf + 1] - start[leaf])
+    return np.empty(np.int64(most))
+
+
+@kernel
 def _gaps(low: Floats, high: Floats, sites: Floats, site: int, gaps: Floats) -> None:
     """Fill `gaps` with the least square from a site to each box."""
     for leaf in range(len(gaps)):
@@ -99,7 +108,7 @@ def _open(
     sites: Floats, numbers: Ints, squares: Floats, owners: Ints, worst: Floats,
 ) -> None:  # fmt: skip
     """Lower `squares`, and with them `owners` and each leaf's `worst`."""
-    gaps, fresh = np.empty(len(worst)), np.empty(len(order))
+    gaps, fresh = np.empty(len(worst)), _scratch(start)
     # Squares order as their bits do, and a greatest integer can be found in vector lanes.
     bits, worst_bits = squares.view(np.int64), worst.view(np.int64)
     for site in range(len(sites)):
@@ -137,7 +146,7 @@ def weigh(
     sites: Floats, limit: float, weights: Ints, totals: Ints,
 ) -> Ints:  # fmt: skip
     """The weight within a squared `limit` of each site, given `weights` by place and by leaf."""
-    gaps, fresh = np.empty(len(totals)), np.empty(len(order))
+    gaps, fresh = np.empty(len(totals)), _scratch(start)
     found = np.zeros(len(sites), np.int64)
     for site in range(len(sites)):
         _gaps(low, high, sites, site, gaps)
@@ -159,13 +168,13 @@ def weigh(
 @kernel
 def claim(
     axes: Floats, order: Ints, start: Ints, low: Floats, high: Floats,
-    sites: Floats, limit: float, weights: Ints, totals: Ints, is_open: np.ndarray,
+    sites: Floats, limit: float, weights: Ints, totals: Ints, is_open: Bools,
 ) -> Ints:  # fmt: skip
     """As `weigh`, but each place counts for one site only: it leaves `totals` and `is_open`.
 
     The places of a leaf whose total is zero are all taken, whatever `is_open` says.
     """
-    gaps, fresh = np.empty(len(totals)), np.empty(len(order))
+    gaps, fresh = np.empty(len(totals)), _scratch(start)
     found = np.zeros(len(sites), np.int64)
     for site in range(len(sites)):
         _gaps(low, high, sites, site, gaps)
@@ -186,11 +195,21 @@ def claim(
 
 
 @kernel
-def first_open(order: Ints, start: Ints, totals: Ints, is_open: np.ndarray) -> int:
-    """The first point that `claim` has left, or else the number of points."""
-    point = len(order)
-    for leaf in range(len(totals)):
-        if totals[leaf]:
-            for place in range(start[leaf], start[leaf + 1]):
-                point = min(point, order[place] if is_open[place] else point)
-    return point
+def lead(
+    axes: Floats, order: Ints, start: Ints, low: Floats, high: Floats,
+    points: Floats, limit: float, weights: Ints, totals: Ints, is_open: Bools, most: int,
+) -> tuple[Ints, Ints]:  # fmt: skip
+    """Up to `most` times, let the first open point `claim`; give those points and their weight."""
+    leaders, found = np.empty(most, np.int64), np.empty(most, np.int64)
+    for count in range(most):
+        point = len(order)
+        for leaf in range(len(totals)):
+            if totals[leaf]:
+                for place in range(start[leaf], start[leaf + 1]):
+                    point = min(point, order[place] if is_open[place] else len(order))
+        if point == len(order):
+            return leaders[:count], found[:count]
+        site, leaders[count] = points[point : point + 1], point
+        taken = claim(axes, order, start, low, high, site, limit, weights, totals, is_open)
+        found[count] = taken[0]
+    return leaders, found

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facplan.arrays import Floats, Ints, kernel
+from facplan.arrays import Bools, Floats, Ints, kernel
 
 MOST_HALVINGS = 12
 """A node has at most 2**12 children, so that sorting into them stays in the cache."""
@@ -36,7 +36,7 @@ def leaves_of(points: Floats, size: int) -> Leaves:
 
 
 @kernel
-def _split(axes: Floats, order: Ints, begins: np.ndarray, size: int) -> None:
+def _split(axes: Floats, order: Ints, begins: Bools, size: int) -> None:
     """Reorder `axes` and `order` in place, and mark in `begins` where each leaf starts."""
     cells, places = np.empty(len(order), np.uint32), np.empty(len(order), np.uint32)
     spare = np.empty(len(order), np.int64)

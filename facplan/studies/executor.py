@@ -1,8 +1,13 @@
 """Run many tasks on this machine's cores or on a Dask cluster, through one interface."""
 
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+import logging
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import Any, TypeVar
 
 from facplan.errors import InputError
 from facplan.solvers.effort import all_cores
@@ -11,7 +16,11 @@ Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+Submit = Callable[[Any], Any]
+"""Starts the task for one item, and gives its future."""
+
 CONNECT_SECONDS = 10
+POLL_SECONDS = 0.2
 
 
 def run_each(
@@ -21,24 +30,54 @@ def run_each(
     *,
     workers: int | None = None,
     scheduler: str | None = None,
-) -> Iterator[Result]:
+    ahead: int | None = None,
+    stop: threading.Event | None = None,
+) -> Generator[Result, None, None]:
     """Yield ``work(shared, item)`` for each item, in order.
 
     Local tasks run on threads, as kernels release the GIL. On a cluster `shared` travels once,
     and `work` must be a module-level function that is safe to run twice.
+
+    Parameters
+    ----------
+    ahead
+        Take at most this many items before their results are wanted. Default: all of them.
+    stop
+        Once this is set, yield no more, and drop the tasks that have not begun.
     """
-    if scheduler is not None:
-        yield from _on_cluster(work, shared, items, scheduler)
-        return
-    with ThreadPoolExecutor(workers or all_cores()) as pool:
-        yield from pool.map(lambda item: work(shared, item), items)
+    items, stop = iter(items), stop or threading.Event()
+    with (
+        _on_threads(work, shared, workers or all_cores())
+        if scheduler is None
+        else _on_cluster(work, shared, scheduler)
+    ) as submit:
+        futures = deque(map(submit, islice(items, ahead)))
+        while futures and _finishes(futures[0], stop):
+            yield futures.popleft().result()
+            futures.extend(map(submit, islice(items, 1)))
 
 
-def _on_cluster(
-    work: Callable[[Shared, Item], Result], shared: Shared, items: Iterable[Item], address: str
-) -> Iterator[Result]:
+def _finishes(future: Any, stop: threading.Event) -> bool:
+    while not stop.is_set():
+        with suppress(TimeoutError):
+            future.exception(POLL_SECONDS)
+            return True
+    return False
+
+
+@contextmanager
+def _on_threads(work: Callable[..., Any], shared: object, workers: int) -> Iterator[Submit]:
+    pool = ThreadPoolExecutor(workers)
     try:
-        from distributed import Client
+        yield lambda item: pool.submit(work, shared, item)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _on_cluster(work: Callable[..., Any], shared: object, address: str) -> Iterator[Submit]:
+    try:
+        from distributed import Client, KilledWorker
     except ImportError:
         raise InputError("--scheduler needs Dask: install facplan[cluster].") from None
     try:
@@ -46,11 +85,18 @@ def _on_cluster(
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
     with client:
+        if not client.nthreads():
+            logging.getLogger("facplan").info("Waiting for workers to join %s.", address)
         # As a task's result, unlike scattered data, it is remade if its worker dies.
         sent = client.submit(_unpack, _Parcel(shared), pure=False)
-        yield from client.get_executor(pure=False).map(
-            _call, *zip(*((work, sent, _Parcel(item)) for item in items), strict=True)
-        )
+        try:
+            yield lambda item: client.submit(_call, work, sent, _Parcel(item), pure=False)
+        except KilledWorker:
+            raise InputError(
+                f"Workers at {address} keep dying on one task. They may be short of memory."
+            ) from None
+        except CancelledError:
+            raise InputError(f"The Dask scheduler at {address} stopped answering.") from None
 
 
 class _Parcel:

@@ -1,0 +1,76 @@
+"""Farthest-first on points that fit in memory, without the rest of a plan."""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from facplan.api.options.base import Whole, takes
+from facplan.api.options.columns import ColumnOptions
+from facplan.arrays import Floats, Ints
+from facplan.clustering.stream.intake import Intake
+from facplan.clustering.stream.point_space import point_space
+from facplan.errors import InputError
+from facplan.io.coordinates import coordinates_in
+from facplan.io.sources import open_reader
+
+
+class FarthestOptions(ColumnOptions):
+    k: Whole = Field(ge=1)
+    """Most centers."""
+    seed: Whole = Field(0, ge=0)
+    """The position of the first center."""
+
+
+@dataclass(frozen=True, eq=False)
+class Traversal:
+    """Points in farthest-first order: their positions and coordinates.
+
+    The first ``i + 1`` centers have the radius ``radii[i]``, at most twice the best possible.
+    """
+
+    indices: Ints
+    centers: Floats
+    radii: Floats
+
+    @property
+    def value(self) -> float:
+        return float(self.radii[-1])
+
+    @property
+    def bound(self) -> float:
+        """The centers and the farthest point are a radius apart, and two must share a center."""
+        return self.value / 2
+
+
+@takes(FarthestOptions)
+def farthest_first(points: Any, k: int, **options: Any) -> Traversal:
+    """Choose up to `k` of the points, each the farthest from those before (Gonzalez, 1985).
+
+    Parameters
+    ----------
+    points
+        An array with a row for each point, a DataFrame or a file.
+    k
+        Most centers. There are fewer only if that leaves a radius of zero.
+
+    Examples
+    --------
+    >>> found = farthest_first([[0], [1], [2], [9]], k=2)
+    >>> found.indices, found.value, found.bound
+    (array([0, 3]), 2.0, 1.0)
+    """
+    chosen = FarthestOptions.parse(options | {"k": k})
+    reader = open_reader(points, (), chosen.columns)
+    coordinates = coordinates_in(reader.sample, chosen.columns, chosen.lon_lat)
+    space = point_space(coordinates)
+    parts = [part.rows for part in Intake(coordinates, space).arrivals(points, reader)]
+    if not sum(map(len, parts)):
+        raise InputError("There are no points to cluster.")
+    rows = np.concatenate(parts)
+    order = space.among(rows).farthest_order(chosen.seed % len(rows))
+    indices, costs = map(np.array, zip(*islice(order, min(chosen.k, len(rows)) + 1), strict=True))
+    indices, radii = indices[: chosen.k], np.append(costs[1:], 0.0)[: chosen.k]
+    return Traversal(indices, space.coordinates(rows[indices]), radii)

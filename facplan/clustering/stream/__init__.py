@@ -1,0 +1,1 @@
+"""k-center in one pass and small memory, with proven bounds."""

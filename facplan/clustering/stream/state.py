@@ -1,0 +1,140 @@
+"""A run as a JSON file, from which it can carry on. Loading one runs no code."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from facplan.clustering.stream.run import Bookmark, Run
+from facplan.clustering.stream.space import Counted
+from facplan.clustering.stream.summary import Copy, Summary
+from facplan.errors import InputError
+from facplan.io.coordinates import Coordinates
+from facplan.io.files import existing_path, read_bytes
+from facplan.io.output import writing_folder
+
+FORMAT, VERSION = "facplan stream state", 1
+
+Count = Annotated[int, Field(ge=0, lt=2**63)]
+Length = Annotated[float, Field(ge=0)]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class _Points(_Record):
+    rows: list[list[float]]
+    counts: list[Annotated[Count, Field(ge=1)]]
+
+
+class _Copy(_Record):
+    guess: Length
+    proved: Length
+    centers: _Points
+    free: _Points
+    support: list[_Points]
+
+
+class _Settings(_Record):
+    method: str
+    k: int
+    eps: float
+    outliers: int
+    min_size: int | None
+
+
+class State(_Record):
+    format: Literal["facplan stream state"]
+    version: Literal[1]
+    settings: _Settings
+    coordinates: Coordinates
+    space: str
+    seen: Count
+    skipped: Count
+    drift: Length
+    inherited: Length
+    bookmarks: dict[str, Bookmark]
+    copies: list[_Copy]
+
+    def run(self, empty: Summary) -> Run:
+        """Fill an empty summary, which must have the settings and the space that were saved."""
+        check_alike(empty, self.settings.model_dump(), self.space, "The state")
+
+        def counted(points: _Points) -> Counted:
+            rows = np.array(points.rows, np.float64).reshape(len(points.counts), empty.space.width)
+            return Counted(rows, np.array(points.counts, np.int64))
+
+        try:
+            copies = tuple(
+                Copy(
+                    c.guess,
+                    c.proved,
+                    counted(c.centers),
+                    counted(c.free),
+                    (*map(counted, c.support),),
+                )
+                for c in self.copies
+            )
+        except ValueError:
+            raise InputError("The state is damaged: its points do not fit its columns.") from None
+        summary = replace(
+            empty, copies=copies, seen=self.seen, drift=self.drift, inherited=self.inherited
+        )
+        if not summary.is_sound:
+            raise InputError("The state is damaged: its copies do not fit its settings.")
+        return Run(summary, self.coordinates, self.skipped, self.bookmarks)
+
+
+def check_alike(summary: Summary, settings: dict[str, Any], space: str, other: str) -> None:
+    """Refuse to join `summary` with an `other` that was made differently."""
+    theirs = settings | {"distance": space}
+    for option, value in (summary.settings | {"distance": summary.space.name}).items():
+        if theirs.get(option) != value:
+            raise InputError(
+                f"{other} was made with {option} = {theirs.get(option)}, but here it is {value}. "
+                "Use the same options."
+            )
+
+
+def read_state(source: Any) -> State:
+    try:
+        return State.model_validate_json(read_bytes(existing_path(source)))
+    except ValidationError as error:
+        places = [fault["loc"] for fault in error.errors()]
+    if ("version",) in places and ("format",) not in places:
+        raise InputError(f"{source} is from another version of facplan; this reads {VERSION}.")
+    raise InputError(f"{source} is damaged, or is not the state of a stream.")
+
+
+def write_state(run: Run, path: Path) -> None:
+    """Replace `path` in one step, if it is free or holds an earlier state."""
+    summary = run.summary
+    copies = [
+        {"guess": copy.guess, "proved": copy.proved, "support": _listed(copy.support)}
+        | dict(zip(("centers", "free"), _listed([copy.centers, copy.free]), strict=True))
+        for copy in summary.copies
+    ]
+    state = State(
+        format=FORMAT, version=VERSION, settings=summary.settings, coordinates=run.coordinates,
+        space=summary.space.name, seen=summary.seen, skipped=run.skipped, drift=summary.drift,
+        inherited=summary.inherited, bookmarks=run.bookmarks, copies=copies,
+    )  # fmt: skip
+    # A state may be copied from folder to folder, so its content shows whose it is.
+    with writing_folder(path.parent) as scratch:
+        if path.exists() and not _is_state(path):
+            raise InputError(f"Not replacing {path}, which is not the state of a stream.")
+        (scratch / path.name).write_text(state.model_dump_json(), "utf-8")
+        (scratch / path.name).replace(path)
+
+
+def _is_state(path: Path) -> bool:
+    with path.open("rb") as file:
+        return FORMAT.encode() in file.read(100)
+
+
+def _listed(groups: Iterable[Counted]) -> list[dict[str, Any]]:
+    return [{"rows": group.rows.tolist(), "counts": group.counts.tolist()} for group in groups]

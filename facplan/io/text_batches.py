@@ -1,0 +1,128 @@
+"""Coordinates in batches from a text table of any length, in a file or a live feed."""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
+
+from facplan.errors import InputError
+from facplan.io.batches import Batch, Reader
+from facplan.io.blocks import has_odd_quotes, whole_rows
+from facplan.io.coordinates import Coordinates
+from facplan.io.delimited import Layout, encoding_of
+from facplan.io.files import _DAMAGE
+from facplan.io.headings import renamed
+from facplan.io.table import Table, with_headings
+
+HEAD_BYTES, HEAD_LINES = 2**18, 10
+"""The layout is decided from at most so many bytes, and a live feed waits for so many lines."""
+
+
+class TextReader(Reader):
+    """Clean blocks are parsed straight into numbers, and the others cell by cell."""
+
+    def __init__(self, blocks: Iterator[bytes], name: str, rename: Iterable[str]) -> None:
+        self.name = name
+        with reading(self.name):
+            start, head = _head(blocks)
+            self._encoding = encoding_of(head, name)
+            text, blocks = head.decode(self._encoding), chain([start], blocks)
+            self._layout = Layout.of(text.removeprefix("\N{BOM}"), name)
+            if self._encoding == "utf_16":
+                blocks = (part.encode() for part in codecs.iterdecode(blocks, "utf_16", "replace"))
+                self._encoding, head = "utf_8", text.encode()
+            rows = whole_rows(blocks, name)
+            self._blocks = chain([self._below_headings(next(rows, b""))], rows)
+        self._headings = renamed(self._layout.headings, rename, name)
+        self.sample, _, _ = self._table(self._below_headings(head))
+        self._mark = self.sample.decimal_mark
+
+    def label(self, row: int) -> int:
+        return self._layout.skip + row + 1
+
+    def pieces(self) -> Iterator[bytes]:
+        with reading(self.name):
+            yield from filter(None, self._blocks)
+
+    def convert(self, piece: bytes, coordinates: Coordinates) -> Batch:
+        if coordinates.kind != "node" and (points := self._clean(piece)) is not None:
+            return Batch.plain(points)
+        table, length, misshapen = self._table(piece)
+        batch = self._batch(table, coordinates, self._mark or table.decimal_mark)
+        places = np.searchsorted(batch.rows, list(misshapen)).tolist()
+        batch.points[places] = np.nan
+        faults = dict(zip(places, (f"it {fault}" for fault in misshapen.values()), strict=True))
+        return replace(batch, length=length, faults=batch.faults | faults)
+
+    def _clean(self, block: bytes) -> np.ndarray | None:
+        """The coordinates, if every row is whole and has plain numbers for them."""
+        wanted = [str(self._headings.index(column)) for column in self._columns]
+        kind = pa.int64() if self._mark is None else pa.float64()
+        if has_odd_quotes(block):
+            return None
+        try:
+            columns = csv.read_csv(
+                pa.py_buffer(block),
+                csv.ReadOptions(
+                    column_names=[str(place) for place in range(len(self._headings))],
+                    use_threads=False,
+                ),
+                csv.ParseOptions(
+                    delimiter=self._layout.separator,
+                    newlines_in_values=b'"' in block,
+                    ignore_empty_lines=False,
+                ),
+                csv.ConvertOptions(
+                    column_types=dict.fromkeys(wanted, kind),
+                    include_columns=wanted,
+                    decimal_point=self._mark or ".",
+                    null_values=[],
+                ),
+            ).columns
+        except pa.ArrowInvalid:
+            return None
+        return np.column_stack([column.to_numpy() for column in columns])
+
+    def _table(self, block: bytes) -> tuple[Table, int, dict[int, str]]:
+        """The rows that are not blank, how many there are in all, and the misshapen ones."""
+        text = block.decode(self._encoding, "replace").removeprefix("\N{BOM}")
+        cells, misshapen = self._layout.split(text)
+        filled = with_headings(cells, self._layout.headings).index.union(
+            pd.Index([*misshapen], int)
+        )
+        frame = cells.loc[filled].set_axis(self._headings, axis=1)
+        return Table(self.name, frame, self._layout.separator), len(cells), misshapen
+
+    def _below_headings(self, block: bytes) -> bytes:
+        above = re.match(rb"(?:[^\r\n]*(?:\r\n|\r|\n|$)){%d}" % self._layout.skip, block)
+        return block[above.end() if above else 0 :]
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        raise InputError(f"{name} is cut short or damaged: {error}.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror or error}.") from None
+
+
+def _head(blocks: Iterator[bytes]) -> tuple[bytes, bytes]:
+    """The first blocks, and the whole lines at their start."""
+    start = b""
+    for block in blocks:
+        start += block
+        head = start[:HEAD_BYTES]
+        if max(map(head.count, b"\r\n")) >= HEAD_LINES or len(start) > HEAD_BYTES:
+            end = max(map(head.rfind, b"\r\n")) + 1 or len(head)
+            ends_in_zero = end % 2 == 1 and head[end : end + 1] == b"\0"  # as UTF-16 lines do
+            return start, head[: end + ends_in_zero]
+    return start, start
