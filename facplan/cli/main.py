@@ -77,4 +77,6 @@ def _parameter(name: str, field: FieldInfo) -> inspect.Parameter:
         name=flag(name), help=about, negative=None if can_be_denied else (), negative_none=()
     )
     default = inspect.Parameter.empty if field.is_required() else None
-    return inspect.Parameter(name, _KEYWORD, default=default, annotation=Annotated[kind, settings])
+    return inspect.Parameter(
+        name, _KEYWORD, default=default, annotation=Annotated[kind | None, settings]
+    )
