@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
+from facplan.api.options.anonymize import AnonymizeOptions
 from facplan.api.options.base import Options
+from facplan.api.options.cluster import ClusterOptions
 from facplan.api.options.solve import ScoreOptions, SolveOptions
 from facplan.api.options.stream import StreamOptions
 
 NETWORK = ("network", "Roads (OSM, GraphML, GIS lines, DIMACS, place:NAME) or a table.")
+RECORDS = ("file", "A table or a GIS layer, with one record a row.")
 
 
 @dataclass(frozen=True)
@@ -33,4 +36,6 @@ COMMANDS = (
         StreamOptions,
         ("file", "CSV or Parquet, a folder of them, or - for standard input."),
     ),
+    Command("anonymize", "Publish records in groups.", AnonymizeOptions, RECORDS),
+    Command("cluster", "Find clusters of any shape.", ClusterOptions, RECORDS),
 )

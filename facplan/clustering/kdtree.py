@@ -121,21 +121,28 @@ def _reach(box: Floats, node: int, here: Floats) -> float:
 
 
 @kernel
-def nearest(tree: Tree, queries: Floats, k: int, most_leaves: int) -> tuple[Floats, Ints]:
-    """The distances and indices of the `k` points nearest each query, nearest first.
+def nearest(
+    tree: Tree, queries: Floats, places: Ints, is_inside: bool, most_leaves: int,
+    costs: Floats, found: Ints,
+) -> None:  # fmt: skip
+    """Fill each query's row, given by `places`, of `costs` and `found` with its nearest points.
 
+    With `is_inside`, a query is the point of that index, and is left out of its own row.
     The answer is approximate where a search would open more than `most_leaves`.
     """
     rows, index, span, box, first = tree
-    costs, found = np.full((len(queries), k), np.inf), np.full((len(queries), k), -1, np.int32)
-    stack, gaps = np.zeros(_DEEPEST, np.int64), np.zeros(_DEEPEST)
-    for query in range(len(queries)):
-        here, best, names = queries[query], costs[query], found[query]
+    k = found.shape[1]
+    here, best, names = np.empty(rows.shape[1]), np.empty(k), np.empty(k, np.int64)
+    stack, gaps = np.empty(_DEEPEST, np.int64), np.empty(_DEEPEST)
+    for query, place in enumerate(places):
+        for axis in range(len(here)):
+            here[axis] = queries[query, axis]
         stack[0], gaps[0], depth, leaves, held = 0, 0.0, 1, 0, 0
+        worst, last, itself = np.inf, -1, place if is_inside else -1
         while depth and (leaves < most_leaves or held < k):
             depth -= 1
             node = stack[depth]
-            if gaps[depth] > best[-1] or (gaps[depth] == best[-1] and first[node] > names[-1]):
+            if gaps[depth] > worst or (gaps[depth] == worst and first[node] > last):
                 continue
             if node < len(span) // 2:
                 near, far = 2 * node + 1, 2 * node + 2
@@ -149,17 +156,19 @@ def nearest(tree: Tree, queries: Floats, k: int, most_leaves: int) -> tuple[Floa
             leaves += 1
             for row in range(span[node, 0], span[node, 1]):
                 cost, name = _squared(rows, row, here), index[row]
-                if cost < best[-1] or (cost == best[-1] and name < names[-1]):
-                    at, held = min(held, k - 1), held + 1
-                    while at and (
-                        cost < best[at - 1] or (cost == best[at - 1] and name < names[at - 1])
-                    ):
-                        best[at], names[at] = best[at - 1], names[at - 1]
-                        at -= 1
-                    best[at], names[at] = cost, name
+                if cost > worst or (cost == worst and name > last >= 0) or name == itself:
+                    continue
+                at, held = min(held, k - 1), held + 1
+                while at and (
+                    cost < best[at - 1] or (cost == best[at - 1] and name < names[at - 1])
+                ):
+                    best[at], names[at] = best[at - 1], names[at - 1]
+                    at -= 1
+                best[at], names[at] = cost, name
+                if held >= k:
+                    worst, last = best[k - 1], names[k - 1]
         for rank in range(k):
-            best[rank] = np.sqrt(best[rank])
-    return costs, found
+            costs[place, rank], found[place, rank] = np.sqrt(best[rank]), names[rank]
 
 
 @kernel

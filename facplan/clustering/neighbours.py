@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,8 +11,6 @@ from facplan.clustering import kdtree
 from facplan.network.distances import BLOCK_CELLS, Distances
 from facplan.network.points import PointDistances
 from facplan.solvers.effort import Effort
-
-Result = TypeVar("Result")
 
 ALL = 2**62
 _BATCH = 2**11
@@ -67,7 +64,19 @@ class Neighbours:
     def others(self, k: int) -> tuple[Floats, Ints]:
         """As `nearest` for every point, but leaving out the point itself."""
         everyone = np.arange(len(self))
-        return without_self(everyone, *self.nearest(everyone, k + 1))
+        costs, found = self.nearest(everyone, k + 1)
+        kept = found != everyone[:, None]  # by index, since its duplicates may come before it
+        kept[kept.all(axis=1), -1] = False
+        return costs[kept].reshape(len(self), k), found[kept].reshape(len(self), k)
+
+    def sample(self, most: int) -> Ints:
+        """At most so many of the points, in order, spread as they all are."""
+        random = np.random.default_rng(self.effort.seed)
+        return np.sort(random.permutation(len(self))[:most])
+
+    def closest(self, sample: Ints) -> Ints:
+        """For every point, the place in `sample` of its nearest; -1 if there is no route."""
+        return self.distances.nearest(sample)[1]
 
     def spans(self, points: Ints, size: int, weights: Ints) -> Floats:
         """How far each of `points` must reach to take in a weight of `size`."""
@@ -94,11 +103,13 @@ class TreeNeighbours(Neighbours):
 
     def weigh(self, points: Ints, radius: float, weights: Ints, enough: int = ALL) -> Ints:
         tree, running = self.tree, offsets(weights[self.tree.index])
-        parts = self._in_batches(
-            lambda rows: kdtree.weigh(tree, running, rows, float(radius), enough),
-            self.distances.points[points],
-        )
-        return np.concatenate(parts)
+        rows, totals = self.distances.points[points], np.empty(len(points), np.int64)
+
+        def work(some: slice) -> None:
+            totals[some] = kdtree.weigh(tree, running, rows[some], float(radius), enough)
+
+        self._in_batches(work, len(points))
+        return totals
 
     def nearest(self, points: Ints, k: int) -> tuple[Floats, Ints]:
         if k > _MOST_RANKED:
@@ -107,23 +118,36 @@ class TreeNeighbours(Neighbours):
 
     def nearest_to(self, rows: Floats, k: int, most_leaves: int = ALL) -> tuple[Floats, Ints]:
         """As `nearest`, for any coordinates. A limit on leaves trades accuracy for time."""
-        tree = self.tree
-        parts = self._in_batches(lambda some: kdtree.nearest(tree, some, k, most_leaves), rows)
-        costs, found = zip(*parts, strict=True)
-        return np.concatenate(costs), np.concatenate(found)
+        return self._search(rows, np.arange(len(rows)), k, False, most_leaves)
 
-    def others(self, k: int) -> tuple[Floats, Ints]:
+    def others(self, k: int, most_leaves: int = ALL) -> tuple[Floats, Ints]:
         # Asking in the tree's order keeps each search in the cache.
-        order = self.tree.index
-        costs, found = without_self(order, *self.nearest(order, k + 1))
-        back = np.empty_like(order)
-        back[order] = np.arange(len(order))
-        return costs[back], found[back]
+        return self._search(self.tree.rows, self.tree.index, k, True, most_leaves)
 
-    def _in_batches(self, work: Callable[[Floats], Result], rows: Floats) -> list[Result]:
-        if len(rows) <= _BATCH:
-            return [work(rows)]
-        return self.effort.map(work, np.array_split(rows, len(rows) // _BATCH))
+    def sample(self, most: int) -> Ints:
+        count = min(most, len(self))
+        return np.sort(self.tree.index[np.arange(count) * len(self) // count])
+
+    def closest(self, sample: Ints) -> Ints:
+        few = neighbours_of_rows(self.distances.points[sample], self.effort)
+        return few._search(self.tree.rows, self.tree.index, 1, False, ALL)[1][:, 0]
+
+    def _search(
+        self, rows: Floats, places: Ints, k: int, is_inside: bool, most_leaves: int
+    ) -> tuple[Floats, Ints]:
+        tree, costs, found = self.tree, np.empty((len(rows), k)), np.empty((len(rows), k), np.int32)
+
+        def work(some: slice) -> None:
+            kdtree.nearest(tree, rows[some], places[some], is_inside, most_leaves, costs, found)
+
+        self._in_batches(work, len(rows) if k else 0)
+        return costs, found
+
+    def _in_batches(self, work: Callable[[slice], None], count: int) -> None:
+        if count > _BATCH:
+            self.effort.map(work, [slice(at, at + _BATCH) for at in range(0, count, _BATCH)])
+        elif count:
+            work(slice(None))
 
 
 def neighbours_of(source: Distances | Floats, effort: Effort | None = None) -> Neighbours:
@@ -136,13 +160,12 @@ def neighbours_of(source: Distances | Floats, effort: Effort | None = None) -> N
     return (TreeNeighbours if is_plain else Neighbours)(source, effort or Effort(np.inf))
 
 
+def ranked_by(distances: Distances, effort: Effort | None = None) -> Neighbours:
+    """As `neighbours_of`, where only the order of distances matters, so chords will do."""
+    if isinstance(distances, PointDistances):
+        return neighbours_of_rows(distances.points, effort)
+    return neighbours_of(distances, effort)
+
+
 def neighbours_of_rows(rows: Floats, effort: Effort | None = None) -> TreeNeighbours:
     return TreeNeighbours(PointDistances(rows, rows), effort or Effort(np.inf))
-
-
-def without_self(points: Ints, costs: Floats, found: Ints) -> tuple[Floats, Ints]:
-    """Drop each point from its own list, by index: its duplicates may come before it."""
-    kept = found != points[:, None]
-    kept[kept.all(axis=1), -1] = False
-    shape = len(points), found.shape[1] - 1
-    return costs[kept].reshape(shape), found[kept].reshape(shape)

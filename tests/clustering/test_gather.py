@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
+import facplan
 from facplan.clustering.anonymity.gather import r_gather
 from facplan.clustering.anonymity.outliers import r_gather_with_outliers
 from facplan.errors import InfeasibleError
@@ -130,3 +131,47 @@ def test_the_tree_gives_what_all_pairs_give(k, outliers):
     assert tree.bound == table.bound
     assert tree.centers.tolist() == table.centers.tolist()
     assert tree.sizes.min() >= 5
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_cellular_is_within_its_factor_of_a_true_bound(seed):
+    _, matrix, size, _ = instance(seed)
+    fees = np.random.default_rng(seed).integers(0, 5, len(matrix)) * (seed % 3)
+    best = best_partition(
+        len(matrix),
+        size,
+        lambda group: (fees + len(group) * matrix[:, group].max(axis=1)).min(),
+        sum,
+    )
+    found = facplan.r_cellular(facplan.from_matrix(matrix), size, opening_cost=fees)
+    radii = [matrix[at, found.labels == label].max() for label, at in enumerate(found.centers)]
+    assert found.labels.min() == 0
+    assert found.sizes.min() >= size
+    assert found.value == pytest.approx(fees[found.centers].sum() + found.sizes @ radii)
+    assert found.bound - 1e-9 <= best <= found.value + 1e-9 <= 28 * found.bound + 2e-9
+
+
+def test_cells_may_share_a_center():
+    """The best is the four zeros, and the outer pair centered on one of them."""
+    found = facplan.r_cellular(line(0, 0, 0, 0, -10, 10), 2)
+    assert found.bound <= 20 <= found.value <= 28 * found.bound
+
+
+def test_cellular_refuses_past_its_limit():
+    with pytest.raises(facplan.InputError, match="at most 300"):
+        facplan.r_cellular(np.zeros((301, 2)), 2)
+
+
+def test_places_are_grouped_in_metres():
+    found = facplan.r_gather({"lon": [179.5, -179.5, 0, 0], "lat": [0, 0, 0, 0.1]}, 2)
+    assert groups(found) == [[0, 1], [2, 3]]
+    assert found.value == pytest.approx(111_195, abs=1)
+
+
+def test_roads_are_grouped_by_route_and_one_way_roads_are_refused():
+    roads = {"from": list("abc"), "to": list("bcd"), "seconds": [1, 50, 2]}
+    nodes = {"node": list("acbd")}
+    found = facplan.r_gather(facplan.road_distances(nodes, roads), 2)
+    assert (groups(found), found.value) == ([[0, 2], [1, 3]], 2)
+    with pytest.raises(facplan.InputError, match="same both ways"):
+        facplan.r_gather(facplan.road_distances(nodes, roads, directed=True), 2)

@@ -78,14 +78,18 @@ class Cover:
         return self
 
 
+def check_enough(count: int, size: int) -> None:
+    if count < size:
+        raise InfeasibleError(f"Groups of {size:,} cannot be made from only {count:,}.")
+
+
 def widest_spans(space: Neighbours, size: int, counts: Ints, spared: int = 0) -> Floats:
     """How far each point must reach to gather `size`, raised to a common floor.
 
     The floor is the widest span once the `spared` widest are set aside, so no grouping has a
     smaller diameter. Ever larger samples raise it, and few points need an exact search.
     """
-    if counts.sum() < size:
-        raise InfeasibleError(f"Groups of {size:,} cannot be made from only {counts.sum():,}.")
+    check_enough(int(counts.sum()), size)
     floor, spans = 0.0, np.zeros(len(space))
     for stride in (4096, 256, 16, 1):
         sample = np.arange(0, len(space), stride)

@@ -1,0 +1,161 @@
+"""Publish records in groups."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from facplan.api.options.anonymize import AnonymizeOptions
+from facplan.api.options.base import takes
+from facplan.api.records import read_records
+from facplan.arrays import Ints
+from facplan.clustering.anonymity.publish import Release, Request, publish
+from facplan.clustering.records import Records
+from facplan.errors import InputError, listed
+from facplan.io.output import check_free, writing_file
+from facplan.io.spreadsheet import write_csv
+from facplan.io.table import Table, read_table
+from facplan.model.units import counted, quantity, spoken
+from facplan.solvers.effort import Effort, all_cores
+
+_SAME_PLACE_M = 5.0
+"""About the width of a narrow house."""
+
+
+@dataclass(frozen=True, eq=False)
+class Anonymized:
+    """What may be published, and what that cost.
+
+    Attributes
+    ----------
+    table
+        A row for each record that was kept, holding its group's mean, in the order of the means.
+    groups, smallest
+        How many distinct rows it has, and how often the rarest occurs.
+    value, bound
+        The largest radius of a group, and what no grouping beats: in metres for longitude and
+        latitude alone, and otherwise in standard deviations.
+    moved
+        The farthest that any record lies from what is published for it.
+    loss
+        The per cent of the variance that is lost.
+    labels
+        Each input row's group, or -1. They link the two tables, so are never to be published.
+    """
+
+    table: pd.DataFrame = field(repr=False)
+    groups: int
+    smallest: int
+    value: float
+    bound: float
+    moved: float
+    unit: str
+    loss: float
+    outliers: int
+    labels: Ints = field(repr=False)
+    notes: tuple[str, ...] = field(repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        names = "groups", "smallest", "value", "bound", "loss", "moved", "unit", "outliers"
+        return {"format": 1} | {name: getattr(self, name) for name in names}
+
+    def __str__(self) -> str:
+        value, bound, moved = (
+            spoken(length, "m") if self.unit == "m" else f"{length:.3g} standard deviations"
+            for length in (self.value, self.bound, self.moved)
+        )
+        left_out = f" {self.outliers:,} left out." if self.outliers else ""
+        farthest = f" No record moved more than {moved}." if moved != value else ""
+        return (
+            f"{counted(len(self.table), 'record')} in {counted(self.groups, 'group')} of at "
+            f"least {self.smallest:,}.{left_out}\n"
+            f"Largest radius: {value}; no grouping beats {bound}.{farthest}\n"
+            f"Information lost: {self.loss:.3g}%."
+        )
+
+
+@takes(AnonymizeOptions)
+def anonymize(file: Any, **options: Any) -> Anonymized:
+    """Replace each record by the mean of a group of at least `min_size`.
+
+    Other columns, outliers and the order of the rows are dropped. Where the columns say where
+    a record is, a group holds that many distinct places.
+
+    Parameters
+    ----------
+    file
+        A table or layer: a file, a data frame or an array.
+
+    Examples
+    --------
+    >>> people = {"name": list("abcd"), "age": [61, 20, 65, 24]}
+    >>> anonymize(people, min_size=2, columns="age").table.age.tolist()
+    [22.0, 22.0, 63.0, 63.0]
+    """
+    chosen = AnonymizeOptions.parse(options)
+    _check_out(chosen.out)
+    table = read_table(file)
+    records = read_records(table, chosen)
+    request = _request(records, chosen)
+    effort = Effort(chosen.time_limit, seed=chosen.seed, workers=chosen.workers or all_cores())
+    with effort.catching_interrupts():
+        release = publish(records, request, effort)
+    sizes = np.bincount(release.labels[release.labels >= 0])
+    result = Anonymized(
+        table=pd.DataFrame(release.means.repeat(sizes, axis=0), columns=list(records.names)),
+        groups=len(sizes),
+        smallest=int(sizes.min()),
+        value=release.radius,
+        bound=release.bound,
+        moved=release.moved,
+        unit="m" if records.is_on_earth else "sd",
+        loss=release.loss,
+        outliers=len(records) - int(sizes.sum()),
+        labels=release.labels,
+        notes=tuple(_notes(table, records, release, effort)),
+    )
+    if chosen.out is not None:
+        with writing_file(chosen.out) as scratch:
+            write_csv(result.table, scratch)
+    return result
+
+
+def _check_out(path: Path | None) -> None:
+    if path is not None:
+        if path.suffix.lower() not in (".csv", ".txt", ""):
+            raise InputError(f"--out is written as CSV, so name it {path.with_suffix('.csv')}.")
+        check_free(path.parent, [path.name])
+
+
+def _request(records: Records, options: AnonymizeOptions) -> Request:
+    if options.method == "r-cellular" and (options.k or options.outliers):
+        raise InputError("--method r-cellular cannot honour -k or --outliers.")
+    if options.outliers >= len(records):
+        raise InputError(f"--outliers {options.outliers:,} leaves out every record.")
+    method = "r-gather" if options.method == "approx" else options.method
+    request = Request(options.min_size, options.k, options.outliers, method)
+    is_distinct = bool(records.place) if options.distinct is None else options.distinct
+    if options.same_place is not None:
+        if not (records.place and is_distinct):
+            raise InputError("--same-place needs lon and lat, or x and y, and no --no-distinct.")
+        return replace(request, same_within=quantity(options.same_place).measured_in("m"))
+    # Eastings and northings are in feet or metres. Smaller x and y might be in any unit.
+    has_scale = records.is_degrees or np.abs(records.values[:, records.place]).max(initial=0) > 1e4
+    return replace(request, same_within=_SAME_PLACE_M * has_scale) if is_distinct else request
+
+
+def _notes(table: Table, records: Records, release: Release, effort: Effort) -> list[str]:
+    dropped = [name for name in table.columns if name not in records.names]
+    said = {
+        f"Published: {listed(records.names, 20)}. Dropped: {listed(dropped, 20)}.": dropped,
+        f"{counted(release.repeats, 'record')} repeated another's place or values, and did not "
+        "count towards the size of a group.": release.repeats,
+        f"{counted(release.unchanged, 'record')} came out unchanged, being equal to the mean of "
+        "the group.": release.unchanged,
+        "Stopped early: the groups are large enough, but may lose more than they need to.": (
+            effort.is_spent
+        ),
+    }
+    return [note for note, applies in said.items() if applies]

@@ -1,0 +1,138 @@
+"""Find clusters of any shape."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from facplan.api.options.base import flag, takes
+from facplan.api.options.cluster import ClusterOptions
+from facplan.api.options.problem import TravelOptions
+from facplan.api.records import along_network, read_records, straight_distances
+from facplan.arrays import Ints
+from facplan.clustering.knn.phases import find_clusters
+from facplan.clustering.neighbours import ranked_by
+from facplan.clustering.records import Records
+from facplan.errors import InputError, listed
+from facplan.io.output import check_free, writing_folder
+from facplan.io.places import coordinate_columns, read_ids
+from facplan.io.spreadsheet import write_csv
+from facplan.io.table import Table, read_table
+from facplan.model.units import counted
+from facplan.network.distances import Distances
+from facplan.solvers.effort import Effort, all_cores
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_TABLE, _PLOT = "clusters.csv", "clusters.png"
+
+
+@dataclass(frozen=True, eq=False)
+class Clustered:
+    """A cluster for each row, numbered from 0 in order of appearance.
+
+    Attributes
+    ----------
+    start
+        The labels after the first phase.
+    point_volatility
+        For each row, at how many sizes of neighbourhood another cluster outvotes its own.
+    """
+
+    labels: Ints
+    start: Ints
+    point_volatility: Ints
+    records: Records | None = field(repr=False)
+    notes: tuple[str, ...]
+
+    @property
+    def volatility(self) -> int:
+        return int(self.point_volatility.sum())
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the points, coloured by cluster."""
+        from facplan.render.clusters import draw_clusters
+
+        if self.records is None:
+            raise InputError("These points have no coordinates to plot.")
+        return draw_clusters(self.records, self.labels, ax)
+
+    def to_dict(self) -> dict[str, Any]:
+        sizes, labels = np.bincount(self.labels).tolist(), self.labels.tolist()
+        return {"format": 1, "volatility": self.volatility, "sizes": sizes, "labels": labels}
+
+    def __str__(self) -> str:
+        sizes = [f"{size:,}" for size in np.bincount(self.labels)]
+        outvoted = counted(int(np.count_nonzero(self.point_volatility)), "point")
+        return (
+            f"{counted(len(self.labels), 'point')} in {counted(len(sizes), 'cluster')}, "
+            f"of sizes {'; '.join(sizes) if len(sizes) <= 12 else listed(sizes, 12)}.\n"
+            f"Volatility {self.volatility:,}: neighbours outvote {outvoted} at some size."
+        )
+
+
+@takes(ClusterOptions)
+def cluster(file: Any, **options: Any) -> Clustered:
+    """Split points into `c` clusters of any shape, in which they agree with their neighbours.
+
+    Parameters
+    ----------
+    file
+        A table or layer of points: a file, a data frame or an array.
+
+    Examples
+    --------
+    >>> cluster([[0], [1], [2], [10], [11], [12]], c=2).labels.tolist()
+    [0, 0, 0, 1, 1, 1]
+    """
+    chosen = ClusterOptions.parse(options)
+    if chosen.start and "method" in chosen.given():
+        raise InputError("Give --start or --method, but not both.")
+    if chosen.out is not None:
+        check_free(chosen.out, [_TABLE, _PLOT])
+    table = read_table(file, chosen.rename)
+    start = chosen.start and table.column(chosen.start)
+    records, distances = _read(table, chosen)
+    effort = Effort(np.inf, seed=chosen.seed, workers=chosen.workers or all_cores())
+    method = table.text(start) if start else chosen.method
+    space = ranked_by(distances, effort)
+    found = find_clusters(space, chosen.c, method, chosen.neighbours, chosen.min_size)
+    notes = found.notes
+    if records and chosen.network is None and len(records.names) < len(table.columns):
+        notes = (f"Clustered by {listed(records.names, 20)}; --columns chooses others.", *notes)
+    result = Clustered(found.labels, found.start, found.volatility, records, notes)
+    if chosen.out is not None:
+        _write(result, read_ids(table, chosen.id), chosen.out)
+    return result
+
+
+def _read(table: Table, options: ClusterOptions) -> tuple[Records | None, Distances]:
+    if options.id:
+        table.column(options.id)
+    if options.network is None:
+        if unfit := options.given().keys() & TravelOptions.model_fields.keys() - {"id", "rename"}:
+            raise InputError(f"{flag(min(unfit))} does not apply without --network.")
+        if options.start and not options.columns:
+            table = replace(table, frame=table.frame.drop(columns=table.column(options.start)))
+        records = read_records(table, options, options.id)
+        return records, straight_distances(records)
+    if options.columns or options.lon_lat is not None:
+        raise InputError("With --network, say which columns are which by --rename, not --columns.")
+    has_positions = table.geometry is not None or coordinate_columns(table)
+    distances = along_network(table, options.network, options)
+    return read_records(table, options) if has_positions else None, distances
+
+
+def _write(result: Clustered, ids: Any, folder: Path) -> None:
+    from facplan.render.clusters import save_clusters
+
+    records = result.records
+    found = {"cluster": result.labels, "volatility": result.point_volatility}
+    given = dict(zip(records.names, records.values.T, strict=True)) if records else {}
+    given = {f"given {name}" if name in ("id", *found) else name: v for name, v in given.items()}
+    with writing_folder(folder) as scratch:
+        write_csv({"id": ids, **given, **found}, scratch / _TABLE)
+        if records:
+            save_clusters(records, result.labels, scratch / _PLOT)

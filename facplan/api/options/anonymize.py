@@ -1,0 +1,34 @@
+"""The options of `anonymize`."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from facplan.api.options.base import Amount, Options, Whole, Words
+from facplan.api.options.columns import ColumnOptions
+from facplan.api.options.limits import LimitOptions
+
+
+class GatherOptions(Options):
+    min_size: Whole = Field(ge=1)
+    """The least size of a group."""
+    k: Whole | None = Field(None, ge=1)
+    """Most groups. Default: no limit."""
+    outliers: Whole = Field(0, ge=0)
+    """Leave out at most this many records."""
+
+
+class AnonymizeOptions(LimitOptions, ColumnOptions, GatherOptions):
+    min_size: Whole = Field(ge=2)
+    """The least number of records, or of distinct places, in a group."""
+    columns: Words = ()
+    """What to publish, as a,b,c. Default: lon and lat; else x, y and z; else all but the ids."""
+    method: Literal["local-search", "approx", "r-gather", "r-cellular"] = "local-search"
+    """local-search; r-gather or approx, the guaranteed grouping alone; or r-cellular."""
+    distinct: bool | None = None
+    """Whether repeats count once towards --min-size. Default: for places, but not otherwise."""
+    same_place: Amount = None
+    """Records this near are at one place. Default: 5m."""
+    out: Path | None = None
+    """The CSV file to write."""

@@ -1,0 +1,34 @@
+"""The options of `cluster`."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from facplan.api.options.base import Source, Whole
+from facplan.api.options.columns import ColumnOptions
+from facplan.api.options.limits import RunOptions
+from facplan.api.options.problem import TravelOptions
+
+
+class KNNOptions(RunOptions):
+    c: Whole = Field(ge=1)
+    """How many clusters."""
+    method: str = "cut"
+    """The start: cut, linkage or kmeans; or exhaustive, for a few points."""
+    neighbours: Whole = Field(10, ge=1)
+    """Judge each point by neighbourhoods of every size up to this."""
+    min_size: Whole | None = Field(None, ge=1)
+    """The least size of a cluster. Default: a sixteenth of an even share, or more if that is few."""
+
+
+class _Cluster(ColumnOptions, KNNOptions):
+    start: str | None = None
+    """A column of labels to start from, in place of --method."""
+    out: Path | None = None
+    """A folder for clusters.csv and clusters.png."""
+    network: Source = None
+    """Measure along these roads, or by this cost matrix."""
+
+
+class ClusterOptions(TravelOptions, _Cluster):
+    pass

@@ -1,0 +1,80 @@
+"""kNN clustering in two phases: a start, then corrections."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from facplan.arrays import Ints
+from facplan.clustering.knn.exhaustive import Census, check_size
+from facplan.clustering.knn.graph import renumbered
+from facplan.clustering.knn.starts import STARTS, by_cut, first_phase
+from facplan.clustering.knn.votes import Votes, correct
+from facplan.clustering.neighbours import Neighbours
+from facplan.errors import InfeasibleError, InputError, suggestion
+from facplan.model.units import counted
+
+METHODS = (*STARTS, "exhaustive")
+MOST_CLUSTERS = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Phases:
+    """The labels before and after correction, and each point's volatility after it."""
+
+    start: Ints
+    labels: Ints
+    volatility: Ints
+    notes: tuple[str, ...]
+
+
+def default_min_size(count: int, clusters: int) -> int:
+    """Enough to keep a few strays from being a cluster, but not to rule out a small hot spot."""
+    even = count // clusters
+    return max(1, even // 16, min(even // 4, 10))
+
+
+def find_clusters(
+    space: Neighbours,
+    clusters: int,
+    method: str | Ints = "cut",
+    neighbours: int = 10,
+    min_size: int | None = None,
+) -> Phases:
+    """Split the points into `clusters`. `method` names a start, or gives one as labels."""
+    count, notes = len(space), []
+    min_size = min_size or default_min_size(count, clusters)
+    _check(count, clusters, min_size, method)
+    votes = Votes.of(space, np.arange(1, min(neighbours, count - 1) + 1))
+    if not isinstance(method, str):
+        start = np.unique(method, return_inverse=True)[1]
+    elif clusters == 1:
+        start = np.zeros(count, np.int64)
+    elif method == "exhaustive":
+        start = np.array(Census.of(votes, clusters, min_size).optimal()[0].labels)
+    else:
+        request = space, clusters, min_size, space.effort.seed % 2**32
+        if (found := first_phase(STARTS[method], *request)) is None:
+            notes.append(f"Linkage does not give {clusters} clusters here, so cut was used.")
+        start = first_phase(by_cut, *request) if found is None else found  # type: ignore[assignment]
+    is_final = isinstance(method, str) and method == "exhaustive"
+    labels = renumbered(start if is_final else correct(votes, start, min_size, space.effort))
+    if short := int((np.bincount(labels) < min_size).sum()):
+        notes.append(f"{counted(short, 'cluster')} of the start stayed below {min_size:,} points.")
+    return Phases(renumbered(start), labels, votes.violations(labels).sum(axis=1), tuple(notes))
+
+
+def _check(count: int, clusters: int, min_size: int, method: str | Ints) -> None:
+    if clusters * min_size > count:
+        raise InfeasibleError(
+            f"{counted(clusters, 'cluster')} of at least {min_size:,} cannot be made from "
+            f"{counted(count, 'point')}."
+        )
+    if clusters > MOST_CLUSTERS:
+        raise InputError(f"The limit is {MOST_CLUSTERS:,} clusters, not {clusters:,}.")
+    if not isinstance(method, str):
+        if np.shape(method) != (count,) or len(np.unique(method)) != clusters:
+            raise InputError(f"A start needs {count:,} labels that take {clusters:,} values.")
+    elif method not in METHODS:
+        raise InputError(f'There is no method "{method}". {suggestion(method, METHODS)}')
+    elif method == "exhaustive":
+        check_size(count, clusters)

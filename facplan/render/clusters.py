@@ -1,0 +1,75 @@
+"""Points coloured by cluster."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib import patheffects
+from matplotlib.axes import Axes
+
+from facplan.arrays import Floats, Ints
+from facplan.clustering.anonymity.loss import means
+from facplan.clustering.records import Records
+from facplan.model.units import counted
+from facplan.render.figures import blank_figure, pyplot_figure, save_figure
+from facplan.render.style import MUTED, RULE, SERIES, lettering, printable
+
+_INCHES = (7.2, 6.0)
+_MOST_DRAWN = 200_000
+_MOST_NUMBERED = 60
+
+
+def draw_clusters(records: Records, labels: Ints, ax: Axes | None = None) -> Axes:
+    """Draw the points, and number each cluster. Over two columns show as two principal axes."""
+    if ax is None:
+        ax = pyplot_figure(_INCHES).add_subplot()
+    xy, names = _flattened(records)
+    middles = means(xy, labels)
+    colours, step = _colours(middles), len(xy) // _MOST_DRAWN + 1
+    size = float(np.clip(160 / np.sqrt(len(xy) / step), 0.8, 6))
+    for label, middle in enumerate(middles):
+        own = xy[labels == label]
+        ax.plot(*own[::step].T, "o", ms=size, mew=0, color=colours[label], rasterized=True)
+        if len(middles) <= _MOST_NUMBERED:
+            # On a member, since the middle of a ring lies in another cluster.
+            x, y = own[np.square(own - middle).sum(axis=1).argmin()]
+            halo = [patheffects.withStroke(linewidth=3, foreground="white")]
+            ax.text(x, y, str(label), **lettering(11, ha="center", va="center", path_effects=halo))
+    squeeze = np.cos(np.radians(min(abs(xy[:, 1].mean()), 89))) if records.is_degrees else 1
+    ax.set_aspect(1 / squeeze, adjustable="datalim")
+    title = f"{counted(len(xy), 'point')} in {counted(len(middles), 'cluster')}"
+    ax.set_title(title, loc="left", **lettering(11))
+    ax.set_xlabel(printable(names[0]), **lettering(9, MUTED))
+    ax.set_ylabel(printable(names[1]), **lettering(9, MUTED))
+    ax.tick_params(colors=MUTED, labelsize=8)
+    ax.ticklabel_format(useOffset=False)
+    ax.spines[:].set_color(RULE)
+    return ax
+
+
+def save_clusters(records: Records, labels: Ints, path: Path) -> None:
+    figure = blank_figure(_INCHES)
+    figure.set_layout_engine("constrained")
+    draw_clusters(records, labels, figure.add_subplot())
+    save_figure(figure, path)
+
+
+def _flattened(records: Records) -> tuple[Floats, list[str]]:
+    values, names = records.values, records.names
+    if len(names) == 1:
+        return np.column_stack([values, np.zeros(len(values))]), [names[0], ""]
+    if len(names) == 2:
+        axes = records.place or (0, 1)
+        return values[:, axes], [names[axis] for axis in axes]
+    centred = values - values.mean(axis=0)
+    directions = np.linalg.eigh(centred.T @ centred)[1][:, :-3:-1]
+    return centred @ directions, ["First principal axis", "Second principal axis"]
+
+
+def _colours(middles: Floats) -> list[str]:
+    """For each cluster in turn, the colour whose nearest earlier use is farthest away."""
+    gaps, colours = np.full((len(SERIES), len(middles)), np.inf), []
+    for label, middle in enumerate(middles):
+        pick = gaps[:, label].argmax()
+        gaps[pick] = np.minimum(gaps[pick], np.square(middles - middle).sum(axis=1))
+        colours.append(SERIES[pick])
+    return colours

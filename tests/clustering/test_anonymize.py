@@ -1,0 +1,178 @@
+"""What `anonymize` writes, and what it must not give away."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.distance import cdist
+
+import facplan
+from tests.clustering.test_gather import best_partition
+
+METRE = 1 / 111_195
+MDAV = {
+    "census": (5.69, 9.09, 14.16),
+    "tarragona": (16.93, 22.46, 33.19),
+    "eia": (0.48, 1.67, 3.84),
+}
+
+
+def calls(count=200, seed=0):
+    lon, lat = np.random.default_rng(seed).normal(0, 900 * METRE, (2, count))
+    return pd.DataFrame({"id": range(count), "lon": lon + 14, "lat": lat, "patient": "A. Secret"})
+
+
+@pytest.mark.parametrize("method", ["local-search", "approx", "r-cellular"])
+def test_the_written_file_holds_only_means_of_large_enough_groups(cli, tmp_path, method):
+    given, source, out = calls(60), tmp_path / "calls.csv", tmp_path / "public.csv"
+    given.to_csv(source, index=False)
+    ran = cli("anonymize", source, "--min-size", 5, "--out", out, "--method", method, "--json")
+    written = pd.read_csv(out)
+    sizes = written.value_counts()
+    assert list(written) == ["lon", "lat"]
+    assert len(written) == 60
+    assert (len(sizes), sizes.min()) == (ran.json["groups"], ran.json["smallest"])
+    assert sizes.min() >= 5
+    assert written.equals(written.sort_values(["lon", "lat"]))
+    gaps = cdist(given[["lon", "lat"]], written) / METRE
+    assert 0.1 < gaps.min() < gaps.min(axis=1).max() <= ran.json["moved"] + 0.01
+    assert ran.json["bound"] <= ran.json["value"]
+    assert "Secret" not in ran.out + ran.err + out.read_text()
+
+
+def test_the_order_of_the_input_leaves_no_trace():
+    given = calls().round(3)
+    shuffled = given.sample(frac=1, random_state=1)
+    assert facplan.anonymize(given, min_size=4).table.equals(
+        facplan.anonymize(shuffled, min_size=4, workers=1).table
+    )
+
+
+@pytest.mark.parametrize("jitter", [0, 1])
+@pytest.mark.parametrize(
+    "headings", [("lon", "lat"), ("Incident_Longitude", "GPS Lat"), ("x", "y")]
+)
+def test_a_household_that_calls_often_is_not_given_away(headings, jitter):
+    """Its calls would fill a group of their own, or else pull the mean onto the house."""
+    random = np.random.default_rng(0)
+    street = np.column_stack([np.arange(30) * 40.0, np.zeros(30)])
+    metres = np.vstack([street, random.uniform(-jitter, jitter, (500, 2))])
+    scale, shift = (1, 400_000) if "x" in headings else (METRE, 0)
+    given = pd.DataFrame(metres * scale + shift, columns=headings)
+    found = facplan.anonymize(given, min_size=5, columns=headings)
+    assert np.hypot(*((found.table.to_numpy() - shift) / scale).T).min() > 70
+    assert len(found.table) == 530
+    assert any("500 records repeated" in note for note in found.notes)
+
+
+def test_too_few_places_are_refused_unless_records_are_to_count():
+    given = {"lon": [1, 1, 1, 2, 2], "lat": [5, 5, 5, 5, 5]}
+    with pytest.raises(facplan.InfeasibleError, match="only 2 distinct places"):
+        facplan.anonymize(given, min_size=3)
+    assert facplan.anonymize(given, min_size=2, distinct=False).groups == 2
+
+
+def test_identical_records_that_are_no_places_hide_each_other():
+    found = facplan.anonymize({"age": [0, 0, 0, 100, 100]}, min_size=2)
+    assert (found.groups, found.value, found.loss) == (2, 0, 0)
+    assert "5 records came out unchanged" in found.notes[0]
+    assert facplan.anonymize({"age": [0, 0, 0, 100, 100]}, min_size=2, distinct=True).groups == 1
+
+
+@pytest.mark.parametrize("k", [None, 4])
+def test_outliers_are_left_out_and_pull_no_mean(k):
+    given = calls()
+    given.loc[:2, "lat"] = [1, 1, -2]
+    found = facplan.anonymize(given, min_size=5, outliers=3, k=k)
+    assert np.flatnonzero(found.labels < 0).tolist() == [0, 1, 2]
+    assert (found.outliers, len(found.table)) == (3, 197)
+    assert found.table.lat.abs().max() < 0.05
+
+
+def test_places_keep_together_across_the_antimeridian():
+    given = {"lat": [10, 10, 10.01, 10.01], "lon": [179.999, -179.999] * 2, "age": [1, 2, 3, 4]}
+    found = facplan.anonymize(given, min_size=4, columns="lat,lon,age")
+    assert found.table.abs().iloc[0].tolist() == pytest.approx([10.005, 180, 2.5])
+
+
+def test_a_layer_is_published_as_longitude_and_latitude():
+    given = calls()
+    layer = gpd.GeoDataFrame(
+        given[["patient"]], geometry=gpd.points_from_xy(given.lon, given.lat), crs=4326
+    )
+    found = facplan.anonymize(layer.to_crs(32633), min_size=5)
+    assert list(found.table) == ["lon", "lat"]
+    assert found.table.lon.mean() == pytest.approx(given.lon.mean())
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_local_search_keeps_every_promise_and_loses_no_more(seed):
+    random = np.random.default_rng(seed)
+    count, size = int(random.integers(12, 90)), int(random.integers(2, 7))
+    given = random.lognormal(size=(count, seed % 3 + 1)).round(seed % 2) * 1000
+    given = pd.DataFrame(given).add_prefix("c")
+    options = {"min_size": size, "k": [None, 2, 5, None][seed % 4], "seed": seed}
+    found = facplan.anonymize(given, **options)
+    plain = facplan.anonymize(given, method="r-gather", **options)
+    errors = (given - given.groupby(found.labels).transform("mean")) / given.std(ddof=0)
+    assert np.bincount(found.labels).min() == found.smallest >= size
+    assert found.groups <= (options["k"] or count)
+    assert found.loss == pytest.approx(100 * (errors**2).to_numpy().mean())
+    assert found.loss == pytest.approx(facplan.information_loss(given, found.labels))
+    assert found.value == pytest.approx(np.sqrt((errors**2).sum(axis=1).max()))
+    assert found.loss <= plain.loss + 1e-9
+    assert found.bound <= found.value <= 4 * found.bound
+    assert plain.value <= 2 * plain.bound + 1e-12
+
+
+def test_local_search_comes_close_to_the_least_loss_of_a_few_records():
+    ratios = []
+    for seed in range(12):
+        rows = np.random.default_rng(seed).normal(size=(9, 3))
+        rows /= rows.std(axis=0)
+        least = best_partition(
+            9, 2 + seed % 2, lambda g, r=rows: r[list(g)].var(0).sum() * len(g), sum
+        )
+        ratios.append(facplan.anonymize(rows, min_size=2 + seed % 2).loss / (100 * least / 27))
+    assert 1 - 1e-9 <= min(ratios) <= np.mean(ratios) < 1.03
+
+
+def test_loss_is_a_fifth_below_mdav_on_the_reference_files(data):
+    savings = []
+    for name, losses in MDAV.items():
+        table = pd.read_csv(data / "published" / "microdata" / f"{name}.csv.gz")
+        for size, loss in zip((3, 5, 10), losses, strict=True):
+            savings.append(
+                1 - facplan.anonymize(table, min_size=size, columns=list(table)).loss / loss
+            )
+    assert np.mean(savings) > 0.2
+
+
+def test_a_spent_time_limit_still_gives_safe_groups():
+    found = facplan.anonymize(calls(), min_size=5, k=9, time_limit=1e-6)
+    assert found.smallest >= 5
+    assert found.bound <= found.value
+    assert "Stopped early" in found.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("--min-size 1", "--min-size"),
+        ("--min-size 99", "from only 20"),
+        ("--min-size 2 --columns lon,patient", 'row 2 ("0"): "patient"'),
+        ("--min-size 2 --columns lon,latt", 'Did you mean "lat"'),
+        ("--min-size 2 --outliers 20", "every record"),
+        ("--min-size 2 --method r-cellular -k 2", "cannot honour"),
+        ("--min-size 2 --columns id --same-place 9m", "--same-place"),
+        ("--min-size 2 --out calls.csv", "Not replacing"),
+        ("--min-size 2 --out public.xlsx", "CSV"),
+    ],
+)
+def test_bad_requests_are_refused_and_write_nothing(cli, tmp_path, monkeypatch, words, message):
+    monkeypatch.chdir(tmp_path)
+    calls(20).to_csv("calls.csv", index=False)
+    ran = cli("anonymize", "calls.csv", *words.split())
+    assert ran.status == 2
+    assert message in ran.err
+    assert [path.name for path in tmp_path.iterdir()] == ["calls.csv"]
