@@ -69,7 +69,7 @@ def _inert(column: pa.Array) -> pa.Array:
         return pa.DictionaryArray.from_arrays(column.indices, _inert(column.dictionary))
     if pa.types.is_floating(column.type):
         return pc.if_else(pc.is_finite(column), column, None)
-    if not _is_text(column):
+    if not is_text(column):
         return column
     runs = pc.match_substring_regex(column, _FORMULA)
     if not pc.any(runs).as_py():
@@ -78,11 +78,11 @@ def _inert(column: pa.Array) -> pa.Array:
     return pc.if_else(runs, pc.utf8_replace_slice(column, 0, 0, "'"), column)
 
 
-def _is_text(column: pa.Array) -> bool:
+def is_text(column: pa.Array) -> bool:
     return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
 
 
 def _is_ascii(column: pa.Array) -> bool:
     if pa.types.is_dictionary(column.type):
         return _is_ascii(column.dictionary)
-    return not _is_text(column) or pc.all(pc.string_is_ascii(column), min_count=0).as_py()
+    return not is_text(column) or pc.all(pc.string_is_ascii(column), min_count=0).as_py()

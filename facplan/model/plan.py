@@ -9,6 +9,7 @@ from facplan.model.selection import Certificate
 
 if TYPE_CHECKING:
     import geopandas
+    from matplotlib.axes import Axes
 
     from facplan.model.evaluate import Service
     from facplan.model.problem import Problem
@@ -141,6 +142,20 @@ class Plan:
             "seconds": self.seconds,
         }
         return with_nulls(fields)
+
+    def plot(self, ax: "Axes | None" = None, *, show: str = "times", metric: int = 0) -> "Axes":
+        """Draw the map of ``times`` or ``districts``, or chart ``response`` or ``workloads``.
+
+        Maps keep the data's own coordinates. `metric` is 1 for the second of two.
+        """
+        from facplan.render.notebook import plot
+
+        return plot(self, ax, show, metric)
+
+    def _repr_html_(self) -> str | None:
+        from facplan.render.notebook import plan_html
+
+        return plan_html(self)
 
     def __str__(self) -> str:
         from facplan.model.summary import summary

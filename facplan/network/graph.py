@@ -15,6 +15,7 @@ from facplan.network.states import States, expand_states
 if TYPE_CHECKING:
     import igraph
     import networkx
+    from matplotlib.axes import Axes
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +101,17 @@ class Network:
             return self.shapes
         ends = np.column_stack([self.tail, self.head]).ravel()
         return Shapes(np.arange(0, len(ends) + 1, 2), self.xy[ends])
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Map the roads, picking out those that are cut off. A bare graph gets a layout."""
+        from facplan.render.maps import plot_network
+
+        return plot_network(self, ax)
+
+    def _repr_png_(self) -> bytes:
+        from facplan.render.notebook import network_png
+
+        return network_png(self)
 
     def to_networkx(self) -> "networkx.MultiDiGraph":
         """An edge for each open lane, with every metric. Turn bans do not carry over."""

@@ -1,0 +1,1 @@
+"""A plan laid out on the ground: what maps draw and GIS layers hold."""

@@ -1,0 +1,85 @@
+"""The map of who gains and who loses between two plans."""
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from facplan.arrays import Floats, Ints
+from facplan.errors import InputError
+from facplan.io.geography.bands import round_up
+from facplan.io.geography.captions import station_captions
+from facplan.io.geography.scene import Scene, scenes
+from facplan.model.plan import Plan
+from facplan.model.units import percent, spoken
+from facplan.render import style, wording
+from facplan.render.maps import draw_demand, placed, scene_sheet
+from facplan.render.stations import draw_stations, name_stations
+
+_COLOURS = ("#174a86", "#5fa8d3", "#a9aeb5", "#eda82b", style.CRIMSON)
+_LABELS = ("Over {} less", "Up to {} less", "No change", "Up to {} more", "Over {} more")
+_SAME = 2
+_NOTICEABLE = 1e-6
+
+
+def plot_change(before: Plan, after: Plan, ax: Axes | None = None) -> Axes:
+    """Map where `after` is better than `before`, and where it is worse."""
+    return draw_change(*scenes([placed(before), placed(after)]), ax)
+
+
+def draw_change(before: Scene, after: Scene, ax: Axes | None) -> Axes:
+    if not np.array_equal(before.plan.problem.demand.ids, after.plan.problem.demand.ids):
+        raise InputError("A map of the change needs two plans for the same demand.")
+    sheet, service, unit = scene_sheet(after, ax), after.plan.served, after.bands.unit
+    loss = _loss(_point_costs(before.plan), _point_costs(after.plan))[service.point]
+    moved = np.abs(loss[np.isfinite(loss) & (loss != 0)])
+    step = round_up(float(np.median(moved)), unit) if len(moved) else 60.0
+    classes = _classes(loss, step)
+    shares = np.bincount(classes, service.weight, len(_COLOURS)) / service.problem.total_weight
+    gain, lose = percent(shares[:_SAME].sum()), percent(shares[_SAME + 1 :].sum())
+    worsts = (spoken(scene.plan.score.worst, unit) for scene in (before, after))
+    sheet.caption(
+        f"{gain} of the demand is better served, and {lose} worse.",
+        "The worst case goes from {} to {}.".format(*worsts),
+    )
+    for colour, label, share in zip(_COLOURS, _LABELS, shares, strict=True):
+        entry = f"{label.format(spoken(step, unit))}  ·  {percent(share)}"
+        sheet.swatch(colour, entry, wording.key_title(after))
+    if after.backdrop is not None:
+        roads = np.full(len(after.piece_band), _SAME)
+        if after.backdrop is before.backdrop:
+            roads = _classes(_loss(before.on_pieces[0], after.on_pieces[0]), step)
+        for kind, area in after.backdrop.land.areas(roads).items():
+            sheet.area(area, color=style.tint(_COLOURS[kind]))
+        sheet.roads(roads, _COLOURS)
+    draw_demand(sheet, after, classes, _COLOURS)
+    xy, roles, names = _stations(before, after)
+    name_stations(sheet, draw_stations(sheet, xy, roles), names)
+    return sheet.finish()
+
+
+def _point_costs(plan: Plan) -> Floats:
+    """Each point's cost: the worst of its trips, where stations share it."""
+    costs = np.zeros(len(plan.problem.demand))
+    np.maximum.at(costs, plan.served.point, plan.served.costs[0])
+    return costs
+
+
+def _loss(before: Floats, after: Floats) -> Floats:
+    differs = ~np.isclose(before, after, rtol=_NOTICEABLE, atol=0)
+    return np.subtract(after, before, out=np.zeros(len(after)), where=differs)
+
+
+def _classes(loss: Floats, step: float) -> Ints:
+    return _SAME + np.sign(loss).astype(np.int64) * (1 + (np.abs(loss) > step))
+
+
+def _stations(before: Scene, after: Scene) -> tuple[Floats, list[str], list[str]]:
+    """The later plan's stations and those that it drops, with their roles and names."""
+    old, new = (
+        [tuple(xy) for xy in scene.station_xy[: len(scene.plan.served.sites)].tolist()]
+        for scene in (before, after)
+    )
+    gone = [place for place, xy in enumerate(old) if xy not in new]
+    roles = ["kept" if xy in old else "new" for xy in new] + ["closed"] * len(gone)
+    names, old_names = station_captions(after.plan)[: len(new)], station_captions(before.plan)
+    xy = np.array(new + [old[place] for place in gone])
+    return xy, roles, names + [old_names[place] for place in gone]

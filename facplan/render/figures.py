@@ -1,0 +1,66 @@
+"""Making figures and saving them. pyplot is loaded only where a function is named for it."""
+
+import io
+from collections.abc import Callable
+from pathlib import Path
+from typing import BinaryIO
+
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+CHART_INCHES = (7.2, 3.4)
+_DPI = 170
+
+Drawing = Callable[[Axes], object]
+
+
+def blank_figure(inches: tuple[float, float]) -> Figure:
+    figure = Figure(inches, _DPI, facecolor="white", layout="none")
+    FigureCanvasAgg(figure)
+    return figure
+
+
+def pyplot_figure(inches: tuple[float, float]) -> Figure:
+    """A figure that a notebook or ``pyplot.show()`` will display."""
+    from matplotlib import pyplot
+
+    return pyplot.figure(figsize=inches, facecolor="white", layout="none")
+
+
+def pyplot_axes() -> Axes:
+    """Axes for a chart whose caller gave none."""
+    figure = pyplot_figure(CHART_INCHES)
+    figure.set_layout_engine("constrained")
+    return figure.add_subplot()
+
+
+def picture(chart: Drawing) -> Figure:
+    """Draw a chart on a figure of its own."""
+    figure = blank_figure(CHART_INCHES)
+    figure.set_layout_engine("constrained")
+    chart(figure.add_subplot())
+    return figure
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    """Write a PNG, SVG or PDF file, as its suffix says."""
+    with path.open("wb") as file:
+        _encode(figure, path.suffix.lower().lstrip("."), file)
+
+
+def encoded(figure: Figure, kind: str = "png") -> bytes:
+    """What `save_figure` would write."""
+    _encode(figure, kind, file := io.BytesIO())
+    return file.getvalue()
+
+
+def _encode(figure: Figure, kind: str, file: BinaryIO) -> None:
+    if kind != "png":
+        figure.savefig(file, format=kind)
+        return
+    # savefig would also compress an alpha channel, and harder than is worth the time.
+    pixels, size = FigureCanvasAgg(figure).print_to_buffer()
+    image = Image.frombuffer("RGBA", size, pixels).convert("RGB")
+    image.save(file, "png", compress_level=3, dpi=(figure.dpi, figure.dpi))

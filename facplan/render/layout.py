@@ -1,0 +1,91 @@
+"""Positions for a graph that came without any."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import csr_array, triu
+from scipy.sparse.csgraph import connected_components, dijkstra
+
+from facplan.arrays import Floats
+from facplan.io.geography.scene import has_positions, layout_sites
+from facplan.model.plan import Plan
+from facplan.network.graph import Network
+from facplan.network.roads import RoadDistances
+from facplan.network.spots import Spots
+
+REMARK = "The graph has no coordinates, so positions are schematic."
+
+_PIVOTS = 16
+_MOST_PARTS = 25
+_MOST_SPRUNG_NODES = 400
+
+
+def drawable(plan: Plan) -> Plan | None:
+    """The plan with positions, invented for a bare graph; None for a bare matrix."""
+    problem, roads = plan.problem, plan.problem.metrics[0]
+    if has_positions(plan):
+        return plan
+    if not isinstance(roads, RoadDistances):
+        return None
+    network = laid_out(roads.network)
+    demand = replace(problem.demand, xy=_positions(network, roads.points), crs=None)
+    sites = replace(problem.sites, xy=_positions(network, roads.sites), crs=None)
+    problem = replace(problem, network=network, demand=demand, sites=sites)
+    xy = _positions(network, roads.sites[layout_sites(plan)]).tolist()
+    layout = tuple(replace(old, x=x, y=y) for old, (x, y) in zip(plan.layout, xy, strict=True))
+    return replace(plan, layout=layout, crs=None, service=replace(plan.served, problem=problem))
+
+
+def laid_out(network: Network) -> Network:
+    """The network itself if it has coordinates, or else a copy with a layout."""
+    if network.xy is not None:
+        return network
+    count = len(network.ids)
+    graph = csr_array((np.ones(len(network.tail)), (network.tail, network.head)), (count, count))
+    xy = _packed(((graph + graph.T) > 0).astype(float))
+    return replace(network, xy=xy, crs=None, credit=f"{REMARK} {network.credit}".strip())
+
+
+def _packed(graph: csr_array) -> Floats:
+    """Lay out the largest parts in a grid, each sized by its nodes, and the scraps in a row."""
+    part = connected_components(graph, directed=False)[1]
+    sizes = np.bincount(part)
+    largest = np.argsort(-sizes, kind="stable")[:_MOST_PARTS]
+    xy, corner, reach = np.full((len(part), 2), np.nan), np.zeros(2), np.sqrt(len(part))
+    drop = 0.0
+    for which in largest[sizes[largest] >= sizes.max() / 100]:
+        nodes, side = np.flatnonzero(part == which), np.sqrt(sizes[which])
+        if corner[0] > reach:
+            corner, drop = np.array([0, corner[1] - drop]), 0.0
+        own = _placed(graph[nodes][:, nodes])
+        xy[nodes] = corner + (own - own.min(axis=0)) * (side, -side) / (np.ptp(own, 0).max() or 1)
+        corner[0], drop = corner[0] + 1.15 * side, max(drop, 1.15 * side)
+    scraps = np.flatnonzero(np.isnan(xy[:, 0]))
+    below = np.nanmin(xy[:, 1]) - reach / 12
+    xy[scraps[np.argsort(part[scraps])]] = np.linspace((0, below), (reach, below), len(scraps))
+    return xy
+
+
+def _placed(graph: csr_array) -> Floats:
+    """Pivot MDS (Brandes and Pich, 2006) places any number of nodes; springs tidy a few."""
+    rows = [dijkstra(graph, indices=0)]
+    for _ in range(_PIVOTS):
+        rows.append(dijkstra(graph, indices=int(np.min(rows, axis=0).argmax())))
+    squares = np.square(rows).T
+    squares += squares.mean() - squares.mean(axis=0) - squares.mean(axis=1, keepdims=True)
+    xy = squares @ np.linalg.eigh(squares.T @ squares)[1][:, :-3:-1]
+    xy /= np.sqrt(np.maximum(np.linalg.norm(xy, axis=0), 1e-9))
+    return _sprung(graph, xy) if 2 < len(xy) <= _MOST_SPRUNG_NODES else xy
+
+
+def _sprung(graph: csr_array, xy: Floats) -> Floats:
+    import igraph
+
+    springs = igraph.Graph(len(xy), np.transpose(triu(graph, 1).nonzero()).tolist())
+    start = xy / np.ptp(xy) * np.sqrt(len(xy)) + np.random.default_rng(0).normal(0, 0.05, xy.shape)
+    return np.array(springs.layout_kamada_kawai(seed=start.tolist()).coords)
+
+
+def _positions(network: Network, spots: Spots) -> Floats:
+    assert network.xy is not None
+    return np.where(spots.node[:, None] >= 0, network.xy[spots.node], np.nan)

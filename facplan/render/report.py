@@ -1,0 +1,164 @@
+"""The report: one HTML file that makes no request."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any
+
+from facplan.io.geography.scene import Scene, scenes
+from facplan.io.spreadsheet import Columns
+from facplan.model.plan import Plan
+from facplan.model.summary import finding, proof
+from facplan.render import wording
+from facplan.render.charts import plot_response, plot_workloads
+from facplan.render.figures import Drawing, encoded, picture
+from facplan.render.layout import drawable
+from facplan.render.maps import draw_times, map_figure
+from facplan.render.web.pages import (
+    Name,
+    data_url,
+    filled,
+    headline_figures,
+    html_table,
+    map_key,
+    station_rows,
+)
+
+
+@dataclass(frozen=True)
+class Section:
+    """A part of a study. All its text is shown as written.
+
+    Attributes
+    ----------
+    table
+        A DataFrame, or columns by heading. The first 200 rows are shown.
+    chart
+        A function that draws on the Axes that it is given.
+    picture
+        A PNG file to show, such as a map.
+    """
+
+    title: str
+    sentences: Sequence[str] = ()
+    table: "Columns | None" = None
+    chart: Drawing | None = None
+    picture: Path | None = None
+
+
+def write_report(
+    path: Path,
+    plans: Mapping[str, Plan],
+    sections: Sequence[Section] = (),
+    *,
+    title: str = "Station plan",
+    recommended: str | None = None,
+    pictures: Mapping[str, Path] = MappingProxyType({}),
+    laid: Mapping[str, Scene] | None = None,
+) -> None:
+    """Report on named plans, recommending the last unless told another.
+
+    To save work, give the `pictures` of maps already drawn, and the scenes already `laid` out.
+    """
+    recommended = recommended or list(plans)[-1]
+    laid = lay_out(plans) if laid is None else laid
+    plan = plans[recommended]
+    comparable = {name: other for name, other in plans.items() if other.unit == plan.unit}
+    alternatives = {
+        name: _alternative(name, plans[name], laid.get(name), pictures.get(name)) for name in plans
+    }
+    page = filled(
+        "report.html",
+        title=title,
+        alternatives=list(alternatives.values()),
+        best=alternatives[recommended],
+        comparison=_comparison(plans),
+        response=_chart(partial(plot_response, comparable if len(plans) > 1 else plan)),
+        sections=[_section(section) for section in sections],
+        assumptions=_grouped({name: wording.assumptions(plan) for name, plan in plans.items()}),
+        version=version("facplan"),
+        live=_live_map(laid, recommended) if laid else None,
+    )
+    path.write_text(page, encoding="utf-8", errors="replace")
+
+
+def lay_out(plans: Mapping[str, Plan]) -> dict[str, Scene]:
+    """The scene of each plan that can be drawn."""
+    placed = {name: found for name, plan in plans.items() if (found := drawable(plan))}
+    return dict(zip(placed, scenes(list(placed.values())), strict=True)) if placed else {}
+
+
+def _live_map(laid: Mapping[str, Scene], first: str) -> dict[str, Any]:
+    from bokeh.document import Document
+    from bokeh.resources import Resources
+
+    from facplan.render.web.live_map import LiveMap
+
+    names = sorted(laid, key=lambda name: name != first)
+    live, document = LiveMap(laid[names[0]]), Document()
+    if len(names) > 1:
+        live.plot.tags = [live.switch([laid[name] for name in names])]
+    document.add_root(live.plot)
+    live.open_in(document)
+    return {
+        "names": names,
+        "item": {"doc": document.to_json(deferred=False), "root_id": live.plot.id},
+        "scripts": Resources(mode="inline", components=["bokeh"], log_level="warn").js_raw,
+    }
+
+
+def _alternative(name: str, plan: Plan, scene: Scene | None, drawn: Path | None) -> dict[str, Any]:
+    png = None if drawn is None else drawn.read_bytes()
+    if png is None and scene is not None:
+        png = encoded(map_figure([scene], partial(draw_times, name=name)))
+    return {
+        "name": name,
+        "is_chosen": plan.method is not None,
+        "claims": [wording.works(plan), finding(plan), proof(plan)],
+        "verdict": wording.verdict(plan),
+        "figures": headline_figures(plan),
+        "key": scene and map_key(scene),
+        "picture": png and data_url(png, "png"),
+        "stations": html_table(station_rows(plan)),
+        "workloads": _chart(partial(plot_workloads, plan)),
+        "evidence": wording.evidence(plan),
+        "options": wording.options(plan),
+    }
+
+
+def _comparison(plans: Mapping[str, Plan]) -> dict[str, Any]:
+    rows = [
+        {"Alternative": Name(name), **headline_figures(plan), "Status": plan.status or "as given"}
+        for name, plan in plans.items()
+    ]
+    headings = sorted(dict.fromkeys(h for row in rows for h in row), key="Status".__eq__)
+    return html_table({heading: [row.get(heading) for row in rows] for heading in headings})
+
+
+def _section(section: Section) -> dict[str, Any]:
+    return {
+        "title": section.title,
+        "sentences": section.sentences,
+        "table": None if section.table is None else html_table(section.table),
+        "chart": section.chart and _chart(section.chart),
+        "picture": section.picture and data_url(section.picture.read_bytes(), "png"),
+    }
+
+
+def _grouped(sentences: Mapping[str, list[str]]) -> list[str]:
+    """Each sentence once, naming its plans unless it holds for all."""
+    holders: dict[str, list[str]] = {}
+    for name, own in sentences.items():
+        for sentence in dict.fromkeys(own):
+            holders.setdefault(sentence, []).append(name)
+    return [
+        sentence if len(names) == len(sentences) else f"{', '.join(names)}: {sentence}"
+        for sentence, names in holders.items()
+    ]
+
+
+def _chart(chart: Drawing) -> str:
+    return data_url(encoded(picture(chart), "svg"), "svg+xml")

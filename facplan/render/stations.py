@@ -1,0 +1,46 @@
+"""Stations on a map: numbered as in the tables, shaped by role, and named where there is room."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from facplan.arrays import Floats
+from facplan.io.geography.extent import is_placed
+from facplan.render import style
+from facplan.render.sheet import Sheet
+
+_MOST_NUMBERED = 150
+_MOST_NAMED = 30
+_LABELS = {"new": "New", "kept": "Existing", "closed": "Closed"}
+
+
+def draw_stations(sheet: Sheet, xy: Floats, roles: Sequence[str]) -> Floats:
+    """Draw the stations that have positions, and give where each symbol stands."""
+    size, shown, placed = _size(len(xy)), xy.copy(), is_placed(xy)
+    is_numbered = len(xy) <= _MOST_NUMBERED
+    if is_numbered:
+        shown[placed] = sheet.badges(xy[placed], size + 1)
+    for role, look in style.STATIONS.items():
+        own = shown[placed & (np.array(roles) == role)]
+        fit = 0.86 if role == "kept" else 1
+        sheet.marks(
+            own, _LABELS[role], size * fit, "Stations", markeredgewidth=size / 13, zorder=8, **look
+        )
+    for place in np.flatnonzero(placed & is_numbered):
+        if roles[place] != "closed":
+            colour = "white" if roles[place] == "new" else style.INK
+            height = size * sheet.frame.scale * (0.52 if place < 99 else 0.4)
+            font = style.lettering(height, colour, fontweight="bold", zorder=8.5, clip_on=True)
+            sheet.ax.text(*shown[place], str(place + 1), ha="center", va="center_baseline", **font)
+    return shown
+
+
+def name_stations(sheet: Sheet, shown: Floats, names: Sequence[str]) -> None:
+    if len(shown) <= _MOST_NAMED:
+        for xy, name in zip(shown, names, strict=True):
+            if name:
+                sheet.label(xy, style.printable(name, 26), gap=_size(len(shown)) * 0.62)
+
+
+def _size(stations: int) -> float:
+    return 16.0 if stations <= 30 else 12.0 if stations <= _MOST_NUMBERED else 5.0

@@ -1,0 +1,1 @@
+"""Pages for a browser: the report and the explorer, which share one interactive map."""

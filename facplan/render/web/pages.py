@@ -1,0 +1,115 @@
+"""Filling in HTML templates, with every value escaped."""
+
+import base64
+import math
+import re
+from itertools import islice
+from numbers import Integral, Real
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from facplan.io.geography.bands import standard_of
+from facplan.io.geography.captions import station_streets
+from facplan.io.geography.scene import Scene
+from facplan.io.spreadsheet import Columns
+from facplan.model.plan import Plan
+from facplan.model.units import percent, spoken
+from facplan.render import style, wording
+
+MOST_ROWS = 200
+_FIGURE = re.compile(r"[-+−]?\d[\d.,]*( ?(%|[hsm]|min|km)( \d+ (min|s))*)?|never|no route|")
+
+_templates = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def filled(template: str, **values: Any) -> str:
+    return _templates.get_template(template).render(values)
+
+
+def headline_figures(plan: Plan) -> dict[str, str]:
+    """The figures that every plan is compared by, under their labels."""
+    score, unit, within = plan.score, plan.unit, standard_of(plan)
+    figures = {
+        "Stations": f"{len(plan.served.sites):,}",
+        "Worst": spoken(score.worst, unit),
+        "90th percentile": spoken(score.p90, unit),
+        "Average": spoken(score.average, unit),
+    }
+    if within is not None and score.coverage is not None:
+        figures[f"Within {spoken(within, unit)}"] = percent(score.coverage)
+    return figures | ({"Unreached": f"{score.unreached:,}"} if score.unreached else {})
+
+
+def map_key(scene: Scene) -> dict[str, Any]:
+    """What ``key.html`` needs to explain the interactive map."""
+    plan, colours = scene.plan, style.band_colours(scene.bands)
+    roles = {station.role for station in plan.layout}
+    symbols = [
+        ("●", style.INK, "New station", "new" in roles),
+        ("□", style.INK, "Existing station", "kept" in roles),
+        ("⊗", style.MUTED, "Closed station", "closed" in roles),
+        ("★", style.CRIMSON, "Worst served", scene.worst_trip is not None),
+        ("◇", style.INK, "Left out", plan.outliers),
+        ("×", style.INK, "No route", plan.unreached),
+        ("▨", style.FORBIDDEN, "No new station here", len(scene.forbidden_areas)),
+        ("—", style.INK, "District boundary", len(scene.districts) > 1),
+    ]
+    return {
+        "title": wording.key_title(scene),
+        "bands": [(colours[band], *words) for band, *words in wording.band_key(scene)],
+        "symbols": [symbol[:3] for symbol in symbols if symbol[3]],
+        "credit": "" if plan.problem.network is None else plan.problem.network.credit,
+    }
+
+
+def station_rows(plan: Plan) -> dict[str, Any]:
+    layout, total = plan.layout, plan.problem.total_weight
+    columns: dict[str, Any] = {
+        "No.": range(1, len(layout) + 1),
+        "Station": [Name(station.id) for station in layout],
+        "Street": station_streets(plan),
+        "Role": [station.role for station in layout],
+        "Position": [wording.position(station, plan.crs) for station in layout],
+        "Load": [station.load for station in layout],
+        "Share": [percent(station.load / total) for station in layout],
+    }
+    return {heading: cells for heading, cells in columns.items() if any(cells)}
+
+
+class Name(str):
+    """A name, which aligns left even if it is all digits."""
+
+
+def html_table(table: Columns) -> dict[str, Any]:
+    """What ``table.html`` needs to show the first `MOST_ROWS` rows."""
+    columns = [[_cell(value) for value in islice(cells, MOST_ROWS)] for _, cells in table.items()]
+    length = max((len(cells) for _, cells in table.items()), default=0)
+    return {
+        "headings": list(table),
+        "is_figure": [all(map(_is_figure, cells)) for cells in columns],
+        "rows": list(zip(*columns, strict=True)),
+        "more": max(0, length - MOST_ROWS),
+    }
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, Real) and not isinstance(value, bool):
+        if isinstance(value, Integral):
+            return f"{int(value):,}"
+        return "" if math.isnan(value) else spoken(round(float(value), 2), "")
+    return "" if value is None else value if isinstance(value, str) else str(value)
+
+
+def _is_figure(cell: str) -> bool:
+    return not isinstance(cell, Name) and _FIGURE.fullmatch(cell) is not None
+
+
+def data_url(content: bytes, kind: str) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"

@@ -1,0 +1,117 @@
+"""A scene as the columns that the interactive map draws, in the plane of its extent."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+import shapely
+
+from facplan.arrays import Floats
+from facplan.io.geography.captions import station_captions
+from facplan.io.geography.extent import is_placed
+from facplan.io.geography.scene import Scene
+from facplan.model.units import spoken
+from facplan.render import style
+
+Columns = dict[str, Any]
+View = dict[str, Columns]
+
+_MOST_DOTS = 60_000
+_MOST_MARKS = 2000
+_MARKERS = {"new": "circle", "kept": "square", "closed": "circle_x"}
+
+
+def view_of(scene: Scene) -> View:
+    """Everything that differs between plans on the same roads."""
+    colours = style.band_colours(scene.bands)
+    areas = scene.band_areas if scene.backdrop is not None else {}
+    fills = [style.tint(colours[band]) for band in areas]
+    return {
+        "areas": _polygons(scene, list(areas.values())) | {"colour": fills},
+        "borders": _columns(scene, scene.borders),
+        "forbidden": _polygons(scene, scene.forbidden_areas),
+        "demand": _demand(scene),
+        "marks": _marks(scene),
+        "stations": station_columns(scene),
+        "paint": {"kind": _road_kinds(scene)},
+    }
+
+
+def road_points(scene: Scene) -> Columns:
+    return _columns(scene, np.empty((0, 2)) if scene.backdrop is None else scene.backdrop.pieces.xy)
+
+
+def station_columns(scene: Scene, pinned: Collection[int] = ()) -> Columns:
+    """A row for each station of the layout. Those at places in `pinned` are ringed."""
+    rows = []
+    for place, name in enumerate(station_captions(scene.plan)):
+        station = scene.plan.layout[place]
+        look, load = style.STATIONS[station.role], spoken(station.load, "")
+        row = {
+            "marker": _MARKERS[station.role],
+            "size": 17 if station.role == "closed" else 22,
+            "fill": look["markerfacecolor"],
+            "rim": style.PINNED if place in pinned else look["markeredgecolor"],
+            "ink": "white" if station.role == "new" else style.INK,
+            "number": "" if station.role == "closed" else str(place + 1),
+            "about": f"{name or station.id}: {station.role}, load {load}",
+        }
+        rows.append(row)
+    x, y = scene.extent.plane(scene.station_xy).T.tolist()
+    return {"x": x, "y": y} | {name: [row[name] for row in rows] for name in rows[0]}
+
+
+def _road_kinds(scene: Scene) -> Any:
+    if scene.backdrop is None:
+        return np.empty(0, np.uint8)
+    ranks = style.road_ranks(scene.backdrop.network)[scene.backdrop.pieces.street]
+    return (ranks * (len(scene.bands) + 1) + scene.piece_band + 1).astype(np.uint8)
+
+
+def _demand(scene: Scene) -> Columns:
+    weight = scene.plan.served.weight
+    shown = (weight > 0) & (scene.trip_band >= 0) & is_placed(scene.trip_xy) & scene.shows_demand
+    trips = np.flatnonzero(shown)[:: shown.sum() // _MOST_DOTS + 1]
+    return _columns(scene, scene.trip_xy[trips]) | {
+        "size": (1.5 * style.dot_sizes(weight, shown)[trips]).astype(np.float32),
+        "band": scene.trip_band[trips].astype(np.uint8),
+    }
+
+
+def _marks(scene: Scene) -> Columns:
+    """The points left out, those with no route, and the worst served."""
+    service, worst = scene.plan.served, scene.worst_trip
+    kinds = [
+        (scene.left_out_trips, "left out", ("diamond", 8, "white", style.INK)),
+        (scene.unreached_trips, "no route", ("x", 6, style.INK, style.INK)),
+        ([] if worst is None else [worst], "worst served", ("star", 20, style.CRIMSON, "white")),
+    ]
+    marks = [(trip, why, look) for trips, why, look in kinds for trip in trips[:_MOST_MARKS]]
+    trips = np.array([trip for trip, _, _ in marks], np.int64)
+    names = scene.plan.problem.demand.names(service.point[trips])
+    costs = [spoken(cost, scene.bands.unit) for cost in service.costs[0, trips]]
+    columns = _columns(scene, scene.trip_xy[trips])
+    columns["about"] = [f"{n}: {m[1]}, {c}" for n, m, c in zip(names, marks, costs, strict=True)]
+    for place, name in enumerate(("marker", "size", "fill", "rim")):
+        columns[name] = [look[place] for _, _, look in marks]
+    return columns
+
+
+def _columns(scene: Scene, xy: Floats) -> Columns:
+    # Digits far finer than a pixel would only keep the page from compressing.
+    fineness = 2.0 ** np.floor(np.log2(scene.extent.size / 20_000))
+    x, y = (np.rint(scene.extent.plane(xy) / fineness) * fineness).T
+    return {"x": x.astype(np.float32), "y": y.astype(np.float32)}
+
+
+def _polygons(scene: Scene, areas: Sequence[Any]) -> Columns:
+    """Each area as one ring, which Bokeh sends and draws far sooner than many."""
+    rings = [_columns(scene, _one_ring(area)) for area in areas]
+    return {"xs": [ring["x"] for ring in rings], "ys": [ring["y"] for ring in rings]}
+
+
+def _one_ring(area: Any) -> Floats:
+    """Go round every ring in turn, back to the first point after each, which encloses nothing."""
+    rings = shapely.get_rings(shapely.orient_polygons(shapely.get_parts(area)))
+    xy, ring = shapely.get_coordinates(rings, return_index=True)
+    return np.insert(xy, np.flatnonzero(np.diff(ring)) + 1, xy[0], axis=0)

@@ -1,0 +1,154 @@
+"""What maps, charts and the report say about a plan, beyond its summary."""
+
+from collections import Counter
+from pathlib import PurePath
+
+import numpy as np
+
+from facplan.errors import listed
+from facplan.io.geography.bands import standard_of
+from facplan.io.geography.scene import Scene
+from facplan.io.reference import LON_LAT, moved
+from facplan.model.plan import Plan, Station
+from facplan.model.summary import finding, proof
+from facplan.model.units import counted, percent, spoken
+from facplan.network.points import PointDistances
+from facplan.network.roads import RoadDistances
+
+_NOT_SETTINGS = ("out", "formats", "workers")
+
+USUAL_SHARE = 0.9
+"""The share that response standards are set at, where a plan names none."""
+
+
+def measure(plan: Plan, metric: int = 0) -> str:
+    """What a metric's costs are called."""
+    problem = plan.problem
+    name = problem.metric_names[metric]
+    if name in ("time", "seconds", "minutes", "distance", "metres", "miles", "cost"):
+        turnout = getattr(getattr(problem.metrics[metric], "metric", None), "turnout", 0)
+        time = "turnout and travel" if turnout else "travel time"
+        name = {"s": time, "m": "distance"}.get(problem.metrics[metric].unit, name)
+    name = name if problem.due == 1 else f"{name}, arrival {problem.due}"
+    return name[:1].upper() + name[1:]
+
+
+def coverage(plan: Plan) -> str:
+    """The share within the standard, unless that is the plan's finding or there is no standard."""
+    within, share = standard_of(plan), plan.score.coverage
+    if within is None or share is None or plan.objective == "coverage":
+        return ""
+    return f"{percent(share)} of the demand is within {spoken(within, plan.unit)}."
+
+
+def metric_finding(plan: Plan, metric: int) -> str:
+    worst = plan.served.worst(plan.served.costs[metric])
+    return f"{measure(plan, metric)}: at worst {spoken(worst, plan.problem.metrics[metric].unit)}."
+
+
+def band_key(scene: Scene) -> list[tuple[int, str, str]]:
+    """Each band that a map shows, with its label and its share of the demand."""
+    last = max(scene.trip_band.max(), -1 if scene.backdrop is None else scene.piece_band.max())
+    labels, shares = scene.bands.labels, scene.shares
+    return [(band, labels[band], percent(shares[band])) for band in range(last + 1)]
+
+
+def key_title(scene: Scene) -> str:
+    return f"{measure(scene.plan, scene.metric)}\nand share of demand"
+
+
+def works(plan: Plan) -> str:
+    """What would have to be built, kept and closed."""
+    count = Counter(station.role for station in plan.layout)
+    if set(count) == {"kept"}:
+        return f"A layout of {counted(count['kept'], 'existing station')}."
+    steps = [f"build {counted(count['new'], 'new station')}"] if count["new"] else []
+    steps += [f"keep {count['kept']} of today's"] if count["kept"] else []
+    steps += [f"close {count['closed']}"] if count["closed"] else []
+    return " and ".join(filter(None, [", ".join(steps[:-1]), steps[-1]])).capitalize() + "."
+
+
+def verdict(plan: Plan) -> tuple[bool, str] | None:
+    """Whether the standard is met, and a sentence that says so; None if there is no standard."""
+    problem, service, within = plan.problem, plan.served, standard_of(plan)
+    if within is None or plan.score.coverage is None:
+        return None
+    is_limit = problem.objective in ("average", "cost") and problem.within is not None
+    if problem.share == 1 and (is_limit or problem.objective == "fewest"):
+        is_met, asked = plan.score.worst <= within, f"every {problem.demand.noun}"
+        asked += " that counts" if plan.outliers or plan.unreached else ""
+    else:
+        share = problem.share if problem.share < 1 else USUAL_SHARE
+        is_met = service.percentile(service.costs[0], share) <= within
+        asked = f"{percent(share)} of the demand"
+    return is_met, (
+        f"The standard of reaching {asked} within {spoken(within, plan.unit)} is "
+        f"{'met' if is_met else 'missed'}: {percent(plan.score.coverage)} is reached in that "
+        f"{'time' if plan.unit == 's' else 'range'}."
+    )
+
+
+def evidence(plan: Plan) -> list[str]:
+    """What is proven about a plan, and on what grounds."""
+    if plan.value is None:
+        return ["This layout was measured as given. Nothing is claimed about better ones."]
+    sentences, certificate = [finding(plan), proof(plan)], plan.certificate
+    if certificate is not None and certificate.kind == "witnesses" and len(certificate.points):
+        places = counted(len(certificate.points), "place")
+        sentences.append(f"The evidence is a list of {places} that no allowed plan serves better.")
+    if certificate is not None:
+        sentences.append("It is saved in plan.json, and “facplan verify” rechecks it.")
+    return sentences
+
+
+def assumptions(plan: Plan) -> list[str]:
+    """What the figures take for granted."""
+    problem, roads = plan.problem, plan.problem.metrics[0]
+    demand = counted(len(problem.demand), problem.demand.noun)
+    weighted = f"weighing {spoken(problem.total_weight, '')} in all"
+    route = {
+        RoadDistances: "Trips take the best route on the roads, from the station to the call. "
+        "The walk from road to door is not counted.",
+        PointDistances: "Trips go in a straight line.",
+    }.get(type(roads), "Trips cost what the given table says.")
+    serving = (
+        "the station that the load limits allow" if problem.limits_loads else "its nearest station"
+    )
+    sentences = [
+        f"Demand is {demand}, {'each counting alike' if (problem.weight == 1).all() else weighted}.",
+        route,
+        f"Each {problem.demand.noun} is served by {serving}, and every crew is taken to be at its "
+        "station. Busy crews make real times longer.",
+    ]
+    if plan.method is not None:
+        sentences.insert(1, f"Stations were chosen from {counted(len(problem.sites), 'site')}.")
+    if plan.unit == "s" and not plan.options.get("turnout"):
+        sentences.append("No time is added for call handling or turnout.")
+    if plan.unit == "s" and problem.within is None and problem.targets is None:
+        sentences.append("No standard was given, so the usual 4 minutes of travel is shown.")
+    if plan.unreached:
+        sentences.append(f"Unreached, which counts against shares: {listed(plan.unreached, 20)}.")
+    if plan.outliers:
+        sentences.append(f"Left out as outliers: {listed(plan.outliers, 20)}.")
+    return [*sentences, *plan.notes]
+
+
+def options(plan: Plan) -> str:
+    """What was asked, in one line. A file goes by its name, as its folder is private."""
+    given = {name: value for name, value in plan.options.items() if name not in _NOT_SETTINGS}
+    return "; ".join(f"{name.replace('_', ' ')} {_setting(value)}" for name, value in given.items())
+
+
+def position(station: Station, crs: str | None) -> str:
+    if station.x is None or station.y is None or crs is None:
+        return ""
+    ((lon, lat),) = moved(np.array([[station.x, station.y]]), crs, LON_LAT)
+    return f"{abs(lat):.5f}° {'NS'[int(lat < 0)]}, {abs(lon):.5f}° {'EW'[int(lon < 0)]}"
+
+
+def _setting(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return listed([_setting(part) for part in value])
+    if isinstance(value, str | PurePath):
+        return PurePath(value).name if PurePath(value).is_absolute() else str(value)
+    return f"{value:g}" if isinstance(value, int | float) else "given in Python"
