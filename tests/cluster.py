@@ -39,22 +39,24 @@ def killing_a_worker(cluster, after=0):
     cluster.wait_for_workers(2)
     scheduler, over, killed = cluster.scheduler, threading.Event(), []
 
-    def finished():
-        prefix = scheduler.task_prefixes.get("_call")
-        return prefix.state_counts["memory"] if prefix else 0
+    def running(nanny):
+        worker = scheduler.workers.get(nanny.worker_address)
+        tasks = list(worker.processing) if worker else []
+        return {task.key for task in tasks if task.key.startswith("_call")}
 
-    def watch(target):
-        while not over.is_set():
-            for nanny in cluster.workers.values():
-                worker = scheduler.workers.get(nanny.worker_address)
-                tasks = list(worker.processing) if worker else []
-                if finished() >= target and any(task.key.startswith("_call") for task in tasks):
-                    killed.append(nanny.pid)
-                    os.kill(nanny.pid, signal.SIGKILL)
-                    return
+    def watch():
+        seen = set()
+        while not (over.is_set() or killed):
+            busy = {
+                nanny.pid: keys for nanny in cluster.workers.values() if (keys := running(nanny))
+            }
+            seen.update(*busy.values())
+            if busy and len(seen.difference(*busy.values())) >= after:
+                killed.append(min(busy))
+                os.kill(min(busy), signal.SIGKILL)
             time.sleep(0.001)
 
-    watcher = threading.Thread(target=watch, args=(finished() + after,))
+    watcher = threading.Thread(target=watch)
     watcher.start()
     try:
         yield

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from facplan.arrays import Floats
 from facplan.errors import InputError, listed
@@ -71,12 +72,16 @@ def named_columns(table: Table, columns: Sequence[str]) -> tuple[str, ...]:
 
 
 def _usual(table: Table, id: str | None) -> tuple[str, ...]:
-    if (pair := coordinate_columns(table)) and id not in pair:
+    # The first of many partitions may be empty, and its headings may still settle the matter.
+    filled = table if len(table) else Table(table.name, pd.DataFrame(0, [0], table.columns))
+    if (pair := coordinate_columns(filled)) and id not in pair:
         height = None if pair[2] else table.find("z")
-        return (*pair[:2], height) if height and table.is_numeric(height) else pair[:2]
+        return (*pair[:2], height) if height and filled.is_numeric(height) else pair[:2]
     numeric = (column for column in table.columns if column != id and table.is_numeric(column))
     if names := tuple(column for column in numeric if not _identifies(table, column)):
         return names
+    if not len(table):
+        raise InputError(f"{table.name} has headings but no rows.")
     raise InputError(
         f"{table.name} has no coordinates among {listed(table.columns)}. Name them with --columns."
     )

@@ -1,7 +1,6 @@
 """Cover counted points from their most crowded spots, leaving a few out."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 import numpy as np
 
@@ -37,10 +36,14 @@ def cover(cloud: Cloud, k: int, outliers: int, reach: float) -> Ints | None:
 
     None proves that no centers, wherever they stand, do that within half of `reach`.
     """
-    picks, left = [], cloud.points.counts
-    for pick, left in islice(peel(cloud, reach), k):  # noqa: B007 - the last is wanted
+    picks: list[int] = []
+    steps, left = peel(cloud, reach), cloud.points.counts
+    while left.sum() > outliers:  # one more pick would make a center of an outlier
+        if len(picks) == k:
+            return None
+        pick, left = next(steps)
         picks.append(pick)
-    return np.array(picks, np.int64) if left.sum() <= outliers else None
+    return np.array(picks, np.int64)
 
 
 def least_cover(cloud: Cloud, k: int, outliers: int) -> tuple[Ints, float]:
@@ -51,7 +54,7 @@ def least_cover(cloud: Cloud, k: int, outliers: int) -> tuple[Ints, float]:
         return Failed() if picks is None else Passed(picks)
 
     if (picks := cover(cloud, k, outliers, 0.0)) is not None:
-        return picks, 0.0
+        return picks if len(picks) else np.zeros(1, np.int64), 0.0
     try:
         found = least_threshold(test)
     except InfeasibleError:

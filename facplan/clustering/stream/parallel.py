@@ -2,8 +2,13 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from facplan.clustering.stream.space import Cloud, Counted
-from facplan.clustering.stream.summary import Copy, Summary, absorb, ladder, thinned
+from facplan.clustering.stream.summary import Answer, Copy, Summary, absorb, ladder, thinned
+from facplan.model.problem import Problem
+from facplan.solvers.approx.farthest_first import spread_out
+from facplan.solvers.effort import Effort
 
 
 class Parallel(Summary):
@@ -50,3 +55,14 @@ class Parallel(Summary):
 
     def _digest(self, copy: Copy) -> tuple[Counted, float]:
         return copy.centers, 2 * copy.guess * self._jump / (self._jump - 1)
+
+    def _answer(self) -> Answer:
+        """The best copy may have centers to spare: they go to the farthest of all points kept."""
+        points, error = self.digest()
+        rows = points.rows
+        if len(points) < self.k:
+            rows = Counted.joined(points, *self.stored()).rows
+            rows = rows[np.sort(np.unique(rows, axis=0, return_index=True)[1])]
+            problem = Problem.over(self.space.among(rows), k=self.k)
+            rows = rows[spread_out(problem, np.arange(len(points)), Effort(np.inf))[0]]
+        return Answer(rows, error, self.bound)

@@ -72,7 +72,7 @@ def test_every_usual_form_reads_alike(cli, expected, form):
 
 
 def test_every_container_reads_alike(cli, expected, monkeypatch):
-    frame = pd.read_csv(io.StringIO(CLEAN), float_precision="round_trip")
+    frame = pd.read_csv(io.StringIO(CLEAN))
     frame.to_parquet("calls.parquet", row_group_size=50)
     frame.to_excel("calls.xlsx", index=False)
     Path("parts").mkdir()
@@ -85,6 +85,13 @@ def test_every_container_reads_alike(cli, expected, monkeypatch):
         assert expected.items() <= cli("stream", source, "-k", 3, "--json").json.items(), source
     for source in (frame, iter([frame[:9], frame[9:]])):
         assert expected.items() <= facplan.stream(source, k=3).to_dict().items()
+
+
+def test_an_empty_first_partition_is_passed_over(expected):
+    frame = pd.DataFrame(POINTS, columns=["x", "y"])
+    frame[:0].to_parquet("empty.parquet")
+    for empty in (saved("x,y\n"), "empty.parquet"):
+        assert expected.items() <= facplan.stream([empty, frame], k=3).to_dict().items()
 
 
 def test_blocks_never_end_inside_quotation_marks():
@@ -138,7 +145,7 @@ def test_a_corrected_file_carries_on_and_a_different_one_is_refused(cli, expecte
     words = "stream", saved(with_row(150, "7,?,3")), "-k", 3, "--state", "state.json", "--json"
     assert cli(*words).status == 2
     before = Path("state.json").read_bytes()
-    for other in (with_row(5, "7,1,1"), CLEAN[:500]):
+    for other in (with_row(5, "7,1,1"), CLEAN[: CLEAN.index("\n40,")]):
         saved(other)
         assert "are not those that --state has already counted" in cli(*words).err
         assert Path("state.json").read_bytes() == before

@@ -117,6 +117,13 @@ def test_few_locations_do_not_mean_radius_zero(method, places, best):
     assert 0 < found.bound <= best <= found.value
 
 
+def test_spare_centers_are_used_but_not_on_outliers():
+    points = np.random.default_rng(0).random((2000, 2))
+    assert {len(facplan.stream(points, k=k).centers) for k in (7, 20)} == {7, 20}
+    assert on_line(0, 0, 0, 99, k=3, outliers=1).centers.tolist() == [[0]]
+    assert len(on_line(0, 1, k=3, outliers=5).centers) == 1
+
+
 def test_a_least_size_is_met_by_flow_and_not_by_nearness():
     assert on_line(0, 2, 3, 4, k=2, min_size=2).sizes.min() >= 2
     assert on_line(0, 0, 0, 100, 100, k=2, min_size=2).value == 0

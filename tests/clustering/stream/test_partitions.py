@@ -38,7 +38,7 @@ def test_a_bad_row_on_a_worker_can_be_resumed(cluster, points, tmp_path):  # noq
     pd.DataFrame({"x": [0, None, 0], "y": 0.5}).to_parquet(tmp_path / "part-3b.parquet")
     options = {"k": K, "outliers": 2, "state": tmp_path / "state.json"}
     options["scheduler"] = cluster.scheduler_address
-    with pytest.raises(facplan.InputError, match='part-3b.parquet, row 2: "x" is blank'):
+    with pytest.raises(facplan.InputError, match=r'part-3b\.parquet, row 2: "x" is blank'):
         facplan.stream(tmp_path, **options)
     found = facplan.stream(tmp_path, skip_bad_rows=True, **options)
     assert (found.points, found.skipped) == (len(points) + 2, 1)
