@@ -1,5 +1,8 @@
 from .api.anonymize import anonymize as anonymize
+from .api.audit import audit as audit
+from .api.calibrate import calibrate as calibrate
 from .api.cluster import cluster as cluster
+from .api.demo import demo as demo
 from .api.estimator import KNNClustering as KNNClustering
 from .api.farthest import farthest_first as farthest_first
 from .api.groups import information_loss as information_loss

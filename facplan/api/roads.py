@@ -19,7 +19,7 @@ _GRAPHML = re.compile(r"\.graphml(\.xml)?(\.gz|\.bz2)?$", re.IGNORECASE)
 
 
 def is_road_map(source: Any) -> bool:
-    """Whether `read_roads` takes this: OSM, GraphML, a place, an osmnx graph or a layer of lines."""
+    """Whether this is OSM data, GraphML, a place, an osmnx graph or a layer of lines."""
     if is_path(source):
         name = str(source)
         return name.startswith("place:") or bool(_OSM.search(name) or _GRAPHML.search(name))
@@ -33,24 +33,9 @@ def is_road_map(source: Any) -> bool:
 
 
 def read_roads(source: Any, options: NetworkOptions, where: object = "The roads") -> Network:
-    """Read anything that `is_road_map`. `where` names a layer or a graph in messages."""
-    return drive(source, options, chosen_profile(options), where)
-
-
-def chosen_profile(options: NetworkOptions) -> Profile:
-    profile = load_profile(options.profile)
-    if options.speed is None:
-        return profile
-    try:
-        return profile.at_one_speed(vehicle_speed(options.speed))
-    except InputError as error:
-        raise InputError(f"--speed: {error}") from None
-
-
-def drive(source: Any, options: NetworkOptions, profile: Profile, where: object) -> Network:
-    """As `read_roads`, with the profile given."""
-    rules = Rules(profile, options.ferries)
-    if is_a(source, "geopandas", "GeoDataFrame"):
+    """Read anything that `is_road_map`, or a table of lines."""
+    rules = Rules(_profile(options), options.ferries)
+    if is_a(source, "geopandas", "GeoDataFrame") or is_a(source, "facplan.io.table", "Table"):
         return _read_lines(source, options, rules, where)
     if is_path(source) and _GRAPHML.search(str(source)):
         from facplan.io.roads.graphml import read_graphml
@@ -66,6 +51,16 @@ def drive(source: Any, options: NetworkOptions, profile: Profile, where: object)
     from facplan.io.roads.osm import read_osm
 
     return read_osm(Path(source), rules)
+
+
+def _profile(options: NetworkOptions) -> Profile:
+    profile = load_profile(options.profile)
+    if options.speed is None:
+        return profile
+    try:
+        return profile.at_one_speed(vehicle_speed(options.speed))
+    except InputError as error:
+        raise InputError(f"--speed: {error}") from None
 
 
 def _read_graph(graph: Any, options: NetworkOptions, rules: Rules, where: object) -> Network:

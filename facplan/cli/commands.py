@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from facplan.api.options.anonymize import AnonymizeOptions
 from facplan.api.options.base import Options
 from facplan.api.options.cluster import ClusterOptions
+from facplan.api.options.roads import AuditOptions, CalibrateOptions, DemoOptions
 from facplan.api.options.solve import ScoreOptions, SolveOptions
 from facplan.api.options.stream import StreamOptions
 
@@ -28,8 +29,17 @@ class Command:
 
 
 COMMANDS = (
+    Command(
+        "demo",
+        "Copy the example study into a folder and run it.",
+        DemoOptions,
+        ("folder", "Where the study goes."),
+        "facplan-demo",
+    ),
     Command("solve", "Choose stations.", SolveOptions),
     Command("score", "Measure a given layout.", ScoreOptions),
+    Command("audit", "Show what is wrong with the inputs, and what was assumed.", AuditOptions),
+    Command("calibrate", "Fit a speed profile to recorded runs.", CalibrateOptions),
     Command(
         "stream",
         "k-center in one pass and small memory.",

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import breadth_first_order, connected_components
 
-from facplan.arrays import Bools, Ints, grouped
-from facplan.network.search import NEVER, Arcs, Search
+from facplan.arrays import Bools, Ints
 from facplan.network.states import States
 
 LEAST_SHARE = 0.01
@@ -47,12 +47,9 @@ class Parts:
         return self._connected(self._states.head, self._states.tail)
 
     def _connected(self, tail: Ints, head: Ints) -> Bools:
-        count = len(self._states.node)
-        search = Search(count)
-        arcs = Arcs.between(count, tail, head, np.ones(len(tail), np.int64))
-        search.run(arcs, self._town_states, np.zeros(len(self._town_states), np.int64))
+        is_reached = reached(len(self._states.node), self._town_states, tail, head)
         streets = np.zeros(self._streets, bool)
-        streets[self._states.lane[search.ticks[tail] < NEVER] // 2] = True
+        streets[self._states.lane[is_reached[tail]] // 2] = True
         return streets
 
 
@@ -60,8 +57,7 @@ def find_parts(states: States, streets: int, junction: Bools | None) -> Parts:
     """Keep every sizeable strong part; or every node, where such parts hold under half."""
     if junction is None or not junction.any():
         junction = np.ones(states.nodes, bool)
-    start, order = grouped(states.tail, len(states.node))
-    part = _strong_parts(start, states.head[order])
+    part = components(len(states.node), states.tail, states.head, "strong")
     size = np.bincount(part)
     # A split node belongs to the largest part that any of its states is in.
     label = part[: states.nodes].copy()
@@ -80,8 +76,23 @@ def find_parts(states: States, streets: int, junction: Bools | None) -> Parts:
     return Parts(label, in_town, np.flatnonzero(in_town & junction), states, streets, town_states)
 
 
-def _strong_parts(start: Ints, head: Ints) -> Ints:
-    count = len(start) - 1
-    graph = csr_array((np.ones(len(head), bool), head, start), shape=(count, count))
-    graph.sum_duplicates()  # parallel arcs can send the search into an endless loop
-    return connected_components(graph, connection="strong")[1]
+def components(
+    count: int, tail: Ints, head: Ints, kind: Literal["weak", "strong"] = "weak"
+) -> Ints:
+    """Number the connected parts of a graph, and give each node's."""
+    return connected_components(_graph(count, tail, head), connection=kind)[1]
+
+
+def reached(count: int, sources: Ints, tail: Ints, head: Ints) -> Bools:
+    """The nodes of a graph that have a route from any of `sources`."""
+    root = np.full(len(sources), count)
+    graph = _graph(count + 1, np.append(tail, root), np.append(head, sources))
+    is_reached = np.zeros(count + 1, bool)
+    is_reached[breadth_first_order(graph, count, return_predecessors=False)] = True
+    return is_reached[:-1]
+
+
+def _graph(count: int, tail: Ints, head: Ints) -> csr_array:
+    # Built from pairs, it has no parallel arcs, which can send scipy into an endless loop.
+    pairs = tail.astype(np.int32), head.astype(np.int32)
+    return csr_array((np.ones(len(tail)), pairs), shape=(count, count))

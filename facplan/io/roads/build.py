@@ -123,8 +123,8 @@ def _notes(
     length_m = streets.length_m * road["is_street"]
     guessed = length_m[road["is_guessed"]].sum() / max(length_m.sum(), 1e-9)
     speeds = f"Times follow {profile.name}"
-    if guessed:
-        speeds += f"; {percent(guessed)} of street length has no speed limit on the map, so its speed is a guess"
+    if guessed >= 0.001:
+        speeds += f"; speeds are guessed on the {percent(guessed)} of streets with no known limit"
     count = {kind: len(xy) for kind, xy in remarks.items()}
     rules = [
         (bans, "turn ban", "obeyed"),

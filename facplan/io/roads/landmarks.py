@@ -8,8 +8,6 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 from osmium.filter import KeyFilter, TagFilter
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from facplan.errors import InputError, suggestion
 from facplan.io.reference import LON_LAT
@@ -17,6 +15,7 @@ from facplan.io.roads.opl import Extract, Record, members_of, name_of, number
 from facplan.io.roads.place import Place
 from facplan.io.roads.ways import on_plane
 from facplan.network.graph import Network
+from facplan.network.parts import components
 
 SAME_STATION_M = 30.0
 """Objects this near each other are one station: its node, its building and its yard."""
@@ -89,6 +88,6 @@ def _one_of_each(outlines: NDArray[Any], names: NDArray[Any]) -> NDArray[Any]:
     """Of the objects that make up a station, the first with a name."""
     grounds = shapely.convex_hull(shapely.transform(outlines, lambda xy: on_plane(xy, LON_LAT)))
     pairs = shapely.STRtree(grounds).query(grounds, "dwithin", SAME_STATION_M)
-    station = connected_components(coo_array((np.ones(pairs.shape[1]), pairs)))[1]
+    station = components(len(grounds), *pairs)
     order = np.argsort(names == "", kind="stable")
     return np.sort(order[np.unique(station[order], return_index=True)[1]])

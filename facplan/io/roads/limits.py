@@ -74,8 +74,8 @@ def _read(table: Table, column: str) -> tuple[Floats, Floats]:
     for place, cell in enumerate(cells.tolist()):
         if re.fullmatch(r"\d{1,3}([.,]\d*)?", cell):
             bare[place] = float(cell.replace(",", "."))
-        else:
-            worded[place] = cell.lower() != "none" and signed_speed(cell) or 0
+        elif cell.lower() != "none":
+            worded[place] = signed_speed(cell) or 0
     bare[bare > 200] = 0
     return bare[which], worded[which]
 

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from facplan.arrays import Floats, Ints, offsets
 from facplan.io.roads.ways import on_plane
+from facplan.network.parts import components
 
 _SAME_PLACE_M = 0.01
 
@@ -57,9 +56,8 @@ def node_lines(start: Ints, xy: Floats, crs: str, levels: Levels, gap_m: float) 
     splits = ~at_end & (
         (levels.middle[target] == 0) & (level[end] == 0) | (levels.middle[target] == height)
     )
-    pairs = node[end[merges]], node[nearer_end[merges]]
-    links = coo_array((np.ones(merges.sum()), pairs), shape=(node.max() + 1,) * 2)
-    node = connected_components(links, directed=False)[1][node].astype(np.int64) + 1
+    same = components(len(node), node[end[merges]], node[nearer_end[merges]])
+    node = same[node].astype(np.int64) + 1
 
     new = np.flatnonzero(splits)[np.argsort(mark[splits], kind="stable")]
     before = np.searchsorted(ruler, mark[new])
@@ -84,7 +82,7 @@ def _number_places(plane: Floats, level: Ints) -> Ints:
 def _near_misses(
     plane: Floats, line: Ints, node: Ints, ends: Ints, gap_m: float
 ) -> tuple[Ints, Ints, Floats]:
-    """Each end that is near a line it does not meet: the end, the line, and how far along that is."""
+    """Each end near a line that it does not meet: the end, the line, and how far along it."""
     lines = shapely.linestrings(plane, indices=line)
     ends = ends[np.unique(node[ends], return_index=True)[1]]
     points = shapely.points(plane[ends])

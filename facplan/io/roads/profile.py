@@ -1,5 +1,6 @@
 """How a vehicle drives: its speeds, delays and size, read from TOML."""
 
+import json
 import os
 import tomllib
 from collections.abc import Callable, Mapping
@@ -155,6 +156,20 @@ def profile_settings(source: Any) -> dict[str, Any]:
         merges = isinstance(value, Mapping) and isinstance(settings.get(key), dict)
         settings[key] = {**settings[key], **value} if merges else value
     return settings
+
+
+def as_toml(settings: Mapping[str, Any]) -> str:
+    """Write what `profile_settings` reads."""
+
+    def lines(table: Mapping[str, Any]) -> str:
+        return "".join(
+            f"{key} = {json.dumps(value) if isinstance(value, str) else value}\n"
+            for key, value in table.items()
+            if not isinstance(value, Mapping)
+        )
+
+    tables = (f"[{key}]\n{lines(own)}" for key, own in settings.items() if isinstance(own, Mapping))
+    return "\n".join([lines(settings), *tables])
 
 
 def _location(source: Any) -> Path:

@@ -1,4 +1,4 @@
-"""What OpenStreetMap's tags mean for an emergency vehicle. Other formats are put into these tags."""
+"""What OpenStreetMap's tags mean for an emergency vehicle. Other formats borrow these tags."""
 
 import re
 from collections.abc import Mapping
@@ -58,7 +58,7 @@ class Road(NamedTuple):
     is_joinable: bool = False
     is_guessed: bool = False
     seconds: float = 0.0
-    """The time of the whole way, where a timetable gives it."""
+    """The time of a whole ferry crossing, where the map gives it."""
     remark: str = ""
 
 
@@ -104,7 +104,7 @@ class Rules:
             is_street=kind not in _MINOR and kind not in _PATHS,
             is_joinable=not is_sealed,
             is_guessed=self.profile.speed is None and not any(limits),
-            seconds=kind == "ferry" and measures.duration(tags.get("duration", "")) or 0.0,
+            seconds=measures.duration(tags.get("duration", "")) or 0.0,
             remark=REVERSIBLE if tags.get("oneway") == "reversible" else "",
         )
 

@@ -19,7 +19,7 @@ MOST_VERTICES = 50_000_000
 
 
 class Restriction(NamedTuple):
-    """A banned or compulsory turn, by the identifiers of its ways and of its node, if it has one."""
+    """A banned or compulsory turn, by the identifiers of its ways and of its node."""
 
     is_only: bool
     origins: list[int]

@@ -1,0 +1,158 @@
+"""Show what is wrong with the inputs, and what was assumed."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas
+
+from facplan.api.locate import amounts, locate, read_places, reading_for
+from facplan.api.options.base import takes
+from facplan.api.options.roads import AuditOptions
+from facplan.api.read import read_ground
+from facplan.errors import InputError
+from facplan.io.grounds.base import Ground, Located, Role
+from facplan.io.output import check_free, writing_folder
+from facplan.io.spreadsheet import write_csv
+from facplan.model.units import counted
+from facplan.network.graph import Network
+from facplan.studies.audit import KINDS, Finding, audit_network, audit_places, worst_first
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_COLUMNS = ("kind", "id", "detail", "size", "x", "y")
+_SHOWN = 3
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Audit:
+    """What to check before trusting a plan.
+
+    Attributes
+    ----------
+    findings
+        Worst first. `table` has the same rows.
+    assumptions
+        What the readers assumed or left out.
+    """
+
+    about: str
+    findings: list[Finding]
+    assumptions: tuple[str, ...]
+    network: Network | None
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """How many findings there are of each kind."""
+        return dict(Counter(finding.kind for finding in self.findings))
+
+    @property
+    def table(self) -> pandas.DataFrame:
+        """A row for each finding, with its position in the network's coordinates."""
+        rows = [[getattr(finding, name) for name in _COLUMNS] for finding in self.findings]
+        return pandas.DataFrame(rows, columns=_COLUMNS)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Map the findings."""
+        from facplan.render.audit import draw_audit
+
+        if self.network is None or self.network.xy is None:
+            raise InputError("A map of an audit needs roads with coordinates.")
+        return draw_audit(self.network, self.findings, self.about, ax)
+
+    def save(self, folder: Path) -> None:
+        """Write ``audit.txt``, ``audit.csv`` and, given coordinates, ``audit.png``."""
+        with writing_folder(Path(folder)) as scratch:
+            (scratch / "audit.txt").write_text(f"{self}\n", encoding="utf-8")
+            write_csv(self.table, scratch / "audit.csv")
+            if self.network is not None and self.network.xy is not None:
+                from facplan.render.audit import save_audit
+
+                save_audit(self.network, self.findings, self.about, scratch / "audit.png")
+
+    def to_dict(self) -> dict[str, Any]:
+        rows = [
+            {
+                name: None if isinstance(v, float) and not math.isfinite(v) else v
+                for name, v in row.items()
+            }
+            for row in self.table.to_dict("records")
+        ]
+        return {
+            "format": 1,
+            "counts": self.counts,
+            "assumptions": list(self.assumptions),
+            "findings": rows,
+        }
+
+    def __repr__(self) -> str:
+        lines = [self.about, *self.assumptions]
+        for kind, count in self.counts.items():
+            lines += ["", f"{kind.capitalize()} ({count:,}): {KINDS[kind]}."]
+            worst = [finding for finding in self.findings if finding.kind == kind][:_SHOWN]
+            lines += [f"  {finding.id}: {finding.detail}" for finding in worst if finding.id]
+        return "\n".join(lines if self.findings else [*lines, "", "Nothing is wrong."])
+
+
+@takes(AuditOptions)
+def audit(network: Any, **options: Any) -> Audit:
+    """List fragments, islands, one-way traps, guessed speeds, stray points and duplicates.
+
+    Parameters
+    ----------
+    network
+        A file, a table, a graph, or the result of `read_network`.
+
+    Examples
+    --------
+    >>> audit({"from": ["a", "c"], "to": ["b", "d"], "minutes": [2, 3]}).counts
+    {'island': 1}
+    """
+    chosen = AuditOptions.parse(options)
+    if chosen.out is not None:
+        check_free(chosen.out, ["audit.txt", "audit.csv", "audit.png"])
+    ground = read_ground(network, chosen)
+    findings, notes = _audit_places(ground, chosen)
+    ground.tables.refuse_unseen(chosen.id, chosen.rename)
+    if (roads := ground.network) is None:
+        about = f"{counted(len(ground.everywhere('demand')), 'point')}, with no roads."
+    else:
+        findings += audit_network(roads)
+        junctions = counted(len(roads.parts.junctions), "junction")
+        about = f"{counted(len(roads.tail), 'street')} and {junctions}."
+    result = Audit(about, worst_first(findings), tuple(dict.fromkeys(ground.notes + notes)), roads)
+    if chosen.out is not None:
+        result.save(chosen.out)
+    return result
+
+
+def _audit_places(ground: Ground, options: AuditOptions) -> tuple[list[Finding], tuple[str, ...]]:
+    travel = options.for_travel()
+
+    def find(source: Any, role: Role) -> Located:
+        """Keep the places that are not found, where `locate` would drop or refuse them."""
+        if source is None:
+            return locate(ground, None, travel, role)
+        return ground.find(read_places(ground, source, travel, role), reading_for(travel, role))
+
+    demand, sites = find(options.demand, "demand"), find(options.sites, "site")
+    starts = {"a site": sites}
+    if options.stations is not None:
+        starts["a station"] = find(options.stations, "station")
+    weight = np.ones(len(demand))
+    if options.weight is not None:
+        weight = amounts(demand, options.weight, "--weight", blank=0.0)
+        weight = weight if demand.portion is None else weight * demand.portion
+    reached = np.zeros(len(demand), bool)
+    findings: list[Finding] = []
+    for noun, places in starts.items():
+        findings += audit_places(places, noun, np.full(len(places), weight.sum()), ~places.is_off)
+        if len(found := places.only(~places.is_off)):
+            reached |= ground.distances(next(iter(ground.units)), found, demand).reachable
+    findings += audit_places(demand, "a demand point", weight, reached)
+    return findings, sum((places.notes for places in (demand, *starts.values())), ())

@@ -1,0 +1,66 @@
+"""The map of an audit."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from facplan.arrays import Floats
+from facplan.io.geography.extent import Extent
+from facplan.io.roads.rules import BARRIER, LOCKED, TOO_SMALL
+from facplan.network.graph import Network
+from facplan.render import style
+from facplan.render.figures import blank_figure, save_figure
+from facplan.render.frame import map_axes
+from facplan.render.maps import base_map
+from facplan.studies import audit
+from facplan.studies.audit import Finding
+
+_MAIN_ROADS = ("motorway", "trunk", "primary", "secondary")
+_STREETS = {
+    audit.GUESSED: ("#e6c65c", "Main road with a guessed speed"),
+    audit.ISLAND: (style.BLUE, "Island"),
+    audit.TRAP: (style.ORANGE, "One-way trap"),
+    audit.FRAGMENT: (style.CRIMSON, "Fragment"),
+    audit.DUPLICATE_STREET: (style.FORBIDDEN, "Drawn twice"),
+}
+_MARKS: dict[str, dict[str, Any]] = {
+    BARRIER: {"marker": "s", "color": style.INK, "size": 2},
+    TOO_SMALL: {"marker": "v", "color": style.MUTED, "size": 2.5},
+    LOCKED: {"marker": "D", "color": style.FORBIDDEN, "size": 3},
+    audit.FAR: {"marker": "+", "color": "#009e73", "size": 4},
+    audit.UNREACHED: {"marker": "x", "color": style.CRIMSON, "size": 6},
+}
+_RINGED = 25
+"""A fragment or a trap can be too short to see, so the worst few get a ring."""
+
+
+def draw_audit(network: Network, findings: Sequence[Finding], about: str, ax: Axes | None) -> Axes:
+    """Pick out the findings, which come worst first, on grey roads."""
+    sheet = base_map(network, ax, "What to check in the inputs", about)
+    for kind, (colour, label) in _STREETS.items():
+        own = [f for f in findings if f.kind == kind and len(f.streets)]
+        if kind == audit.GUESSED:
+            own = [finding for finding in own if finding.id in _MAIN_ROADS]
+        if own:
+            sheet.streets(np.concatenate([finding.streets for finding in own]), colour, label)
+        if kind in (audit.FRAGMENT, audit.TRAP):
+            sheet.marks(_places(own[:_RINGED]), size=9, color=colour, markerfacecolor="none")
+    for kind, look in _MARKS.items():
+        sheet.marks(_places([f for f in findings if f.kind == kind]), kind.capitalize(), **look)
+    return sheet.finish()
+
+
+def save_audit(network: Network, findings: Sequence[Finding], about: str, path: Path) -> None:
+    assert network.xy is not None
+    [ax] = map_axes(Extent.around(network.xy, network.crs), blank_figure)
+    figure = draw_audit(network, findings, about, ax).figure
+    assert isinstance(figure, Figure)
+    save_figure(figure, path)
+
+
+def _places(findings: Sequence[Finding]) -> Floats:
+    return np.array([(finding.x, finding.y) for finding in findings]).reshape(-1, 2)

@@ -1,0 +1,207 @@
+"""Find what is wrong with a network and the places on it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from facplan.arrays import Bools, Floats, Ints, grouped
+from facplan.io.grounds.base import Located
+from facplan.io.join import Joiner
+from facplan.io.roads.lines import JOINED_GAP
+from facplan.io.roads.rules import BARRIER, FERRY, LOCKED, REVERSIBLE, TOO_SMALL
+from facplan.model.units import counted, spoken
+from facplan.network.graph import Network
+from facplan.network.parts import components
+
+UNREACHED, FAR, DUPLICATE_POINT = "unreached point", "far point", "duplicate point"
+ISLAND, FRAGMENT, TRAP = "island", "fragment", "one-way trap"
+GUESSED, DUPLICATE_STREET = "guessed speed", "duplicate street"
+
+FAR_M = 100.0
+KINDS = {
+    UNREACHED: "no site has a route there, or no road is near",
+    ISLAND: "needs a station of its own",
+    FRAGMENT: "cut off from the town",
+    TRAP: "can be entered or left, but not both",
+    FAR: f"over {spoken(FAR_M, 'm')} from its road, which no time includes",
+    GUESSED: "no limit is known, so the road class decides",
+    TOO_SMALL: "closed to this vehicle",
+    BARRIER: "closed",
+    LOCKED: "taken to open after a delay",
+    REVERSIBLE: "taken to be two-way",
+    FERRY: "--ferries would use it",
+    DUPLICATE_POINT: "in the same place as another; both count",
+    DUPLICATE_STREET: "drawn twice; the faster counts",
+    JOINED_GAP: "a line that ended just short of another",
+}
+"""What each kind of finding means, worst first."""
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """One fault. Among those of a kind, a larger `size` is worse."""
+
+    kind: str
+    id: str
+    detail: str
+    size: float
+    x: float
+    y: float
+    streets: Ints = field(default_factory=lambda: np.empty(0, np.int64))
+
+
+def worst_first(findings: list[Finding]) -> list[Finding]:
+    rank = {kind: place for place, kind in enumerate(KINDS)}
+    return sorted(findings, key=lambda finding: (rank[finding.kind], -finding.size))
+
+
+def audit_places(located: Located, noun: str, weight: Floats, reached: Bools) -> Iterator[Finding]:
+    """Places that are out of reach, far from their road, or listed twice."""
+    places = located.places
+    xy = np.full((len(places), 2), np.nan) if places.xy is None else places.xy
+
+    def finding(kind: str, place: int, detail: str, size: float) -> Finding:
+        return Finding(kind, str(places.ids[place]), f"{noun} {detail}", size, *xy[place, :2])
+
+    is_off = located.is_off
+    for place in np.flatnonzero(~reached):
+        why = "not on or near the network" if is_off[place] else "with no route"
+        yield finding(UNREACHED, place, why, weight[place])
+    if located.offset is not None:
+        for place in np.flatnonzero(reached & (located.offset > FAR_M)):
+            away = located.offset[place]
+            yield finding(FAR, place, f"{spoken(away, 'm')} from its road", away)
+    if located.table is not None and located.portion is None:
+        for place, first in _repeats(xy):
+            yield finding(DUPLICATE_POINT, place, f"at the same place as {places.ids[first]}", 1)
+
+
+def audit_network(network: Network) -> Iterator[Finding]:
+    """Roads that are cut off, guessed at or drawn twice, and what the reader closed or repaired."""
+    roads = _Roads(network)
+    yield from roads.islands()
+    yield from roads.fragments()
+    yield from roads.traps()
+    yield from roads.guesses()
+    yield from roads.duplicates()
+    for kind, xy in network.remarks.items():
+        yield from (Finding(kind, "", KINDS[kind], 1, x, y) for x, y in xy.tolist())
+
+
+class _Roads:
+    def __init__(self, network: Network) -> None:
+        self.network, self.parts = network, network.parts
+        self.count = len(network.ids)
+        self.is_junction = (
+            np.ones(self.count, bool) if network.junction is None else network.junction
+        )
+        self.xy = np.full((self.count, 2), np.nan) if network.xy is None else network.xy
+        lengths = [metric for metric in network.metrics.values() if metric.unit == "m"]
+        self.length_m = lengths[0].costs.min(axis=1) if lengths else None
+
+    def islands(self) -> Iterator[Finding]:
+        network, lane = self.network, self.network.states.lane
+        ends = np.column_stack([network.tail, network.head]).ravel()
+        part = components(self.count, ends[lane], ends[lane ^ 1], "strong")
+        held = np.bincount(part[self.parts.junctions], minlength=self.count)
+        held[held.argmax()] = 0
+        inner = (part[network.tail] == part[network.head]) & (held[part[network.tail]] > 0)
+        for streets in _groups(np.flatnonzero(inner), part[network.tail]):
+            yield self._finding(ISLAND, streets)
+
+    def fragments(self) -> Iterator[Finding]:
+        network = self.network
+        pieces = list(self._pieces(~self.parts.arrivable & ~self.parts.leavable))
+        gaps = np.full(self.count, np.inf)
+        if pieces and network.crs and network.xy is not None:
+            cut_off = np.flatnonzero(~self.parts.in_town)
+            joiner = Joiner(network)
+            spots, away = joiner.join(network.xy[cut_off])
+            on_town = np.where(
+                spots.node < 0, joiner.preferred[spots.street], self.parts.in_town[spots.node]
+            )
+            gaps[cut_off] = np.where(on_town, away, np.inf)
+        for streets in pieces:
+            nodes = self._nodes(streets)
+            node = nodes[gaps[nodes].argmin()]
+            near = f", {spoken(gaps[node], 'm')} from the town's roads" * bool(gaps[node] < np.inf)
+            yield self._finding(FRAGMENT, streets, near, node)
+        is_alone = ~self.parts.in_town
+        is_alone[network.tail] = is_alone[network.head] = False
+        for node in np.flatnonzero(is_alone):
+            yield Finding(
+                FRAGMENT, str(network.ids[node]), "a node with no street", 0, *self.xy[node]
+            )
+
+    def traps(self) -> Iterator[Finding]:
+        arrivable, leavable = self.parts.arrivable, self.parts.leavable
+        # A private road that joins two public ones is one-way only as a rule against short cuts.
+        public = np.True_ if self.network.private is None else ~self.network.private
+        for which, why in ((arrivable & ~leavable, "out"), (leavable & ~arrivable, "in")):
+            for streets in self._pieces(which & public):
+                yield self._finding(TRAP, streets, f", with no way {why}")
+
+    def guesses(self) -> Iterator[Finding]:
+        if "guessed" in (attributes := self.network.attributes):
+            for kind in dict.fromkeys(attributes["class"][attributes["guessed"]]):
+                streets = np.flatnonzero(attributes["guessed"] & (attributes["class"] == kind))
+                size, said = self._extent(streets)
+                yield Finding(GUESSED, kind, said, size, np.nan, np.nan, streets)
+
+    def duplicates(self) -> Iterator[Finding]:
+        """Streets with the same ends, costs and middle."""
+        network = self.network
+        costs = next(iter(network.metrics.values())).costs
+        is_turned = (network.tail > network.head)[:, None]
+        ends = np.sort(np.column_stack([network.tail, network.head]), axis=1)
+        keys = [ends, np.where(is_turned, costs[:, ::-1], costs).round(3)]
+        if (shapes := network.shapes) is not None:
+            sums = np.add.reduceat(shapes.xy, shapes.start[:-1])
+            keys.append((sums / np.diff(shapes.start)[:, None]).round(7))
+        for street, _ in _repeats(np.hstack(keys)):
+            yield self._finding(DUPLICATE_STREET, np.array([street]))
+
+    def _pieces(self, which: Bools) -> Iterator[Ints]:
+        """The connected groups among some streets."""
+        tail, head = self.network.tail, self.network.head
+        return _groups(
+            np.flatnonzero(which), components(self.count, tail[which], head[which])[tail]
+        )
+
+    def _finding(
+        self, kind: str, streets: Ints, more: str = "", node: int | None = None
+    ) -> Finding:
+        nodes = self._nodes(streets)
+        node = nodes[len(nodes) // 2] if node is None else node
+        junctions = int(self.is_junction[nodes].sum())
+        size, said = self._extent(streets)
+        names = self.network.attributes.get("name")
+        name = "" if names is None else next(filter(None, names[streets]), "")
+        named = f" ({name})" if name and kind != ISLAND else ""
+        held = f" and {counted(junctions, 'junction')}" if junctions else ""
+        detail = f"{said}{named}{held}{more}"
+        return Finding(kind, str(self.network.ids[node]), detail, size, *self.xy[node], streets)
+
+    def _extent(self, streets: Ints) -> tuple[float, str]:
+        if self.length_m is None:
+            return len(streets), counted(len(streets), "street")
+        metres = float(self.length_m[streets].sum(where=np.isfinite(self.length_m[streets])))
+        return metres, f"{spoken(metres, 'm')} of road"
+
+    def _nodes(self, streets: Ints) -> Ints:
+        return np.union1d(self.network.tail[streets], self.network.head[streets])
+
+
+def _groups(items: Ints, label: Ints) -> Iterator[Ints]:
+    labels, key = np.unique(label[items], return_inverse=True)
+    start, order = grouped(key, len(labels))
+    return (items[order[start[group] : start[group + 1]]] for group in range(len(labels)))
+
+
+def _repeats(rows: Floats) -> Iterator[tuple[int, int]]:
+    """Each row that equals an earlier one, and the first of those. NaN equals nothing."""
+    order = np.lexsort(rows.T)
+    is_new = np.append(True, (rows[order[1:]] != rows[order[:-1]]).any(axis=1))
+    first = order[is_new][np.cumsum(is_new) - 1]
+    return zip(order[~is_new].tolist(), first[~is_new].tolist(), strict=True)
