@@ -17,10 +17,12 @@ from .api.neighbourhoods import volatility as volatility
 from .api.read import from_matrix as from_matrix
 from .api.read import read_network as read_network
 from .api.records import road_distances as road_distances
+from .api.saved import load_plan as load_plan
 from .api.score import score as score
 from .api.solve import solve as solve
 from .api.stream import stream as stream
 from .api.streaming_k_center import StreamingKCenter as StreamingKCenter
+from .api.verify import verify as verify
 from .errors import FacplanError as FacplanError
 from .errors import InfeasibleError as InfeasibleError
 from .errors import InputError as InputError

@@ -1,19 +1,43 @@
-"""Record what a plan was made from, and write it out where that was asked for."""
+"""Write a plan's folder, whole or not at all."""
 
+import os
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from facplan.api.options.solve import OutOptions
-from facplan.io.output import check_free
+from facplan.api.outputs import OUTPUT_NAMES, write_outputs
+from facplan.api.provenance import seen_from
+from facplan.errors import InputError
+from facplan.io.output import check_free, writing_folder
+from facplan.io.plan_file import PLAN_FILE, write_plan
 from facplan.model.plan import Plan
 
+PLAN_NAMES = (PLAN_FILE, *OUTPUT_NAMES)
 
-def check_out(folder: Path | None) -> None:
+
+def check_out(options: OutOptions, inputs: Mapping[str, Mapping[str, Any]]) -> None:
     """Refuse before the work, not after it, if the results could not be written."""
-    if folder is not None:
-        check_free(folder, ["plan.json"])
+    if options.out is None:
+        if options.formats:
+            raise InputError("--formats needs --out, the folder to write them to.")
+        return
+    targets = {(options.out / name).resolve() for name in PLAN_NAMES}
+    for name, record in inputs.items():
+        if record.get("absolute") and Path(record["absolute"]).resolve() in targets:
+            raise InputError(
+                f"The results would replace {record['absolute']}, which is the {name} of this run. "
+                "Choose another --out."
+            )
+    check_free(options.out, PLAN_NAMES)
 
 
-def deliver(plan: Plan, network: Any, options: OutOptions) -> Plan:
-    return replace(plan, options=options.given())
+def save(plan: Plan, folder: str | os.PathLike[str], formats: Collection[str] = ()) -> None:
+    """Write plan.json, maps, the report, layers and tables, in place of an earlier plan's."""
+    chosen = OutOptions.parse({"out": folder, "formats": formats})
+    check_out(chosen, plan.inputs)
+    assert chosen.out is not None
+    with writing_folder(chosen.out, replacing=PLAN_NAMES) as scratch:
+        write_plan(replace(plan, inputs=seen_from(chosen.out, plan.inputs)), scratch / PLAN_FILE)
+        write_outputs(plan, scratch, chosen.formats)

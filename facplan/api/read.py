@@ -6,6 +6,7 @@ import numpy as np
 
 from facplan.api.options.base import flag, takes
 from facplan.api.options.network import ROAD_OPTIONS, NetworkOptions
+from facplan.api.provenance import remember
 from facplan.api.roads import is_road_map, read_roads
 from facplan.errors import InputError
 from facplan.io import graphs
@@ -44,7 +45,10 @@ def read_network(source: Any, **options: Any) -> Travel:
     >>> read_network({"from": ["a", "b"], "to": ["b", "c"], "minutes": [2, 3]})
     <Network of 3 nodes and 2 streets: minutes>
     """
-    return read_travel(source, NetworkOptions.parse(options))
+    chosen = NetworkOptions.parse(options)
+    travel = read_travel(source, chosen)
+    remember(travel, source, chosen)
+    return travel
 
 
 def from_matrix(
@@ -89,10 +93,10 @@ def read_ground(source: Any, options: NetworkOptions) -> Ground:
 def read_travel(source: Any, options: NetworkOptions, tables: Tables | None = None) -> Travel:
     """As `read_network`, with the options already checked."""
     tables = tables or Tables()
-    if is_layer(source) or format_of(source if is_path(source) else "") in PARQUET_FORMATS:
+    if _may_be_lines(source):
         from facplan.io.matrices import pair_columns
 
-        source = tables.read(source, options.rename, kind="LineString")
+        source = tables.read(source, options.rename, name="The network", kind="LineString")
         if is_road_map(source.frame) and not pair_columns(source):  # ArcGIS draws pairs as lines
             return read_roads(source.frame.reset_index(drop=True), options, source.name)
     elif is_road_map(source):
@@ -113,6 +117,12 @@ def is_graph(source: Any) -> bool:
     return is_a(source, "networkx", "Graph") or is_a(source, "igraph", "Graph")
 
 
+def _may_be_lines(source: Any) -> bool:
+    if is_path(source):
+        return is_layer(source) or format_of(source) in PARQUET_FORMATS
+    return is_a(source, "geopandas", "GeoDataFrame") or is_a(source, "geopandas", "GeoSeries")
+
+
 def _read_plain(source: Any, options: NetworkOptions, tables: Tables) -> tuple[Travel, str, bool]:
     """What is no road map: the result, what to call it, and whether --directed was honoured."""
     directed = options.directed
@@ -127,7 +137,7 @@ def _read_plain(source: Any, options: NetworkOptions, tables: Tables) -> tuple[T
         return graphs.from_scipy(source, directed=directed), "a graph", True
     if isinstance(source, np.ndarray | list | tuple):
         return points_from_array(source, crs_name(options.crs)), "plain points", False
-    return _from_table(tables.read(source, options.rename, name="The network's table"), options)
+    return _from_table(tables.read(source, options.rename, name="The network"), options)
 
 
 def _from_table(table: "Table", options: NetworkOptions) -> tuple[Travel, str, bool]:

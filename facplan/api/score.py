@@ -4,10 +4,11 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from facplan.api.deliver import check_out, deliver
+from facplan.api.deliver import check_out, save
 from facplan.api.options.base import takes
 from facplan.api.options.solve import ScoreOptions
 from facplan.api.pose import pose
+from facplan.api.provenance import provenance
 from facplan.model.evaluate import measure
 from facplan.model.plan import Plan
 
@@ -27,9 +28,12 @@ def score(network: Any, **options: Any) -> Plan:
         With figures in `score`, but no value, bound or status.
     """
     chosen = ScoreOptions.parse(options)
-    check_out(chosen.out)
+    made_from = provenance(network, chosen)
+    check_out(chosen, made_from["inputs"])
     began = time.perf_counter()
     problem = pose(network, chosen, stations=chosen.stations)
     read = time.perf_counter() - began
-    plan = measure(problem, problem.existing)
-    return deliver(replace(plan, seconds={"read": read}), network, chosen)
+    plan = replace(measure(problem, problem.existing), seconds={"read": read}, **made_from)
+    if chosen.out is not None:
+        save(plan, chosen.out, chosen.formats)
+    return plan

@@ -4,10 +4,11 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from facplan.api.deliver import check_out, deliver
+from facplan.api.deliver import check_out, save
 from facplan.api.options.base import takes
 from facplan.api.options.solve import EffortOptions, SolveOptions
 from facplan.api.pose import pose
+from facplan.api.provenance import provenance
 from facplan.model.plan import Plan
 from facplan.model.problem import Problem
 from facplan.solvers.dispatch import default_gap, make_plan
@@ -38,14 +39,18 @@ def solve(network: Any, **options: Any) -> Plan:
     (90.0, 'optimal', ['3'])
     """
     chosen = SolveOptions.parse(options)
-    check_out(chosen.out)
+    made_from = provenance(network, chosen)
+    check_out(chosen, made_from["inputs"])
     began = time.perf_counter()
     problem = pose(network, chosen)
     read = time.perf_counter() - began
     effort = effort_for(problem, chosen)
     with effort.catching_interrupts():
         plan = make_plan(problem, effort, chosen.method)
-    return deliver(replace(plan, seconds={"read": read, **plan.seconds}), network, chosen)
+    plan = replace(plan, seconds={"read": read, **plan.seconds}, **made_from)
+    if chosen.out is not None:
+        save(plan, chosen.out, chosen.formats)
+    return plan
 
 
 def effort_for(problem: Problem, options: EffortOptions) -> Effort:

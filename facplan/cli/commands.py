@@ -8,6 +8,7 @@ from facplan.api.options.cluster import ClusterOptions
 from facplan.api.options.roads import AuditOptions, CalibrateOptions, DemoOptions
 from facplan.api.options.solve import ScoreOptions, SolveOptions
 from facplan.api.options.stream import StreamOptions
+from facplan.api.options.verify import VerifyOptions
 
 NETWORK = ("network", "Roads (OSM, GraphML, GIS lines, DIMACS, place:NAME) or a table.")
 RECORDS = ("file", "A table or a GIS layer, with one record a row.")
@@ -38,6 +39,12 @@ COMMANDS = (
     ),
     Command("solve", "Choose stations.", SolveOptions),
     Command("score", "Measure a given layout.", ScoreOptions),
+    Command(
+        "verify",
+        "Recheck a saved plan and its bound.",
+        VerifyOptions,
+        ("plan", "A plan.json, or the folder that holds one."),
+    ),
     Command("audit", "Show what is wrong with the inputs, and what was assumed.", AuditOptions),
     Command("calibrate", "Fit a speed profile to recorded runs.", CalibrateOptions),
     Command(

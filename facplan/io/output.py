@@ -3,7 +3,7 @@
 import hashlib
 import os
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -35,14 +35,17 @@ def check_free(folder: Path, names: Iterable[str]) -> None:
 
 
 @contextmanager
-def writing_folder(folder: Path) -> Iterator[Path]:
-    """Give a scratch folder, whose files move into `folder` only once all are complete."""
+def writing_folder(folder: Path, replacing: Collection[str] = ()) -> Iterator[Path]:
+    """Give a scratch folder, whose files move into `folder` only once all are complete.
+
+    Earlier results named in `replacing` are removed, so that none outlives its plan.
+    """
     check_free(folder, [])
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=f"{LEDGER}-", dir=folder) as scratch:
             yield Path(scratch)
-            _publish(sorted(Path(scratch).iterdir()), folder)
+            _publish(sorted(Path(scratch).iterdir()), folder, replacing)
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror or error}.") from error
 
@@ -55,11 +58,14 @@ def writing_file(path: Path) -> Iterator[Path]:
         yield scratch / path.name
 
 
-def _publish(files: list[Path], folder: Path) -> None:
+def _publish(files: list[Path], folder: Path, replacing: Collection[str]) -> None:
     with FileLock(folder / f"{LEDGER}.lock"):
-        check_free(folder, [file.name for file in files])
+        names = {file.name for file in files}
+        check_free(folder, sorted(names.union(replacing)))
         # The ledger goes first and only grows, so a run killed here disowns nothing.
         with (folder / LEDGER).open("a", encoding="ascii") as ledger:
             ledger.write("".join(f"\n{file_hash(file)}" for file in files))
         for file in files:
             file.replace(folder / file.name)
+        for name in set(replacing) - names:
+            (folder / name).unlink(missing_ok=True)

@@ -1,11 +1,13 @@
 """The answer: stations, their figures, and what is proven about them."""
 
 import math
+import os
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from facplan.errors import InputError
-from facplan.model.selection import Certificate
+from facplan.model.selection import Certificate, Selection
 
 if TYPE_CHECKING:
     import geopandas
@@ -63,6 +65,8 @@ class Plan:
         What was asked, and a hash of each input.
     service
         Who serves whom at what cost. A plan loaded without its inputs has none.
+    hint
+        The solver's own answer, for `Effort.hint` on a similar problem.
     """
 
     objective: str
@@ -84,6 +88,7 @@ class Plan:
     options: dict[str, Any] = field(default_factory=dict)
     inputs: dict[str, Any] = field(default_factory=dict)
     service: "Service | None" = None
+    hint: Selection | None = None
 
     @property
     def status(self) -> str | None:
@@ -151,6 +156,12 @@ class Plan:
         from facplan.render.notebook import plot
 
         return plot(self, ax, show, metric)
+
+    def save(self, folder: str | os.PathLike[str], formats: Collection[str] = ()) -> None:
+        """Write what ``--out`` does. `load_plan` reads it back."""
+        from facplan.api.deliver import save
+
+        save(self, folder, formats)
 
     def _repr_html_(self) -> str | None:
         from facplan.render.notebook import plan_html

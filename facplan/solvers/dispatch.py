@@ -30,7 +30,7 @@ def default_gap(problem: Problem) -> float:
 def make_plan(problem: Problem, effort: Effort, method: str = "exact") -> Plan:
     """Solve, break ties, and measure the result.
 
-    `effort.hint` and the plan's ``details`` number points among those that count.
+    Hints and the plan's `details` number points among those that count.
     """
     points = np.flatnonzero(problem.counts)
     if not len(points):
@@ -49,7 +49,8 @@ def make_plan(problem: Problem, effort: Effort, method: str = "exact") -> Plan:
     if method == "exact":
         selection = _named("ties", "polish")(counted, selection, effort)
     seconds = {"solve": solved - began, "polish": time.perf_counter() - solved}
-    return replace(evaluate(problem, _renumbered(selection, points), method), seconds=seconds)
+    plan = evaluate(problem, _renumbered(selection, points), method)
+    return replace(plan, seconds=seconds, hint=selection)
 
 
 def solve_exactly(problem: Problem, effort: Effort) -> Selection:

@@ -41,6 +41,7 @@ Share = Annotated[float, BeforeValidator(units.share)]
 Seconds = Annotated[float, BeforeValidator(lambda typed: units.quantity(typed).measured_in("s"))]
 Words = Annotated[tuple[str, ...], BeforeValidator(_several)]
 """An option that may be given more than once."""
+Folder = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)))]  # noqa: PTH111
 Source = Annotated[Any, IsInput]
 """A path or, in Python, the data itself."""
 

@@ -24,8 +24,7 @@ def least_worst(problem: Problem, effort: Effort) -> Selection:
     The bound is true at every moment, on one-way roads too, and no matrix is held.
     """
     search = _LeastRadius(problem, effort)
-    if search.value == np.inf:
-        _find_any(search, ANY_ROUTE)
+    _find_any(search, [ANY_ROUTE])
     search.run()
     return Selection(search.sites, search.bound, search.proof)
 
@@ -33,16 +32,19 @@ def least_worst(problem: Problem, effort: Effort) -> Selection:
 def fewest_stations(problem: Problem, effort: Effort) -> Selection:
     """Choose the fewest sites that bring every point, outliers aside, within the standard."""
     search = _LeastCount(problem, effort)
-    if search.value == np.inf:
-        _find_any(search, search.most)
+    doubled = len(search.sites) * 2 ** np.arange(1, search.most.bit_length())
+    _find_any(search, [*doubled[doubled < search.most], search.most])
     search.run()
     return Selection(search.sites, search.bound, search.proof)
 
 
-def _find_any(search: Descent, loosest: float) -> None:
-    search.attempt(loosest, patience=np.inf)
+def _find_any(search: Descent, figures: list[float]) -> None:
+    """Get a first plan that meets the request; the last of `figures` is the loosest there is."""
+    for figure in figures:
+        if search.value == np.inf:
+            search.attempt(figure, patience=np.inf if figure == figures[-1] else 0.1)
     if search.value == np.inf:
-        raise OutOfTimeError if search.proof is None else InfeasibleError
+        raise InfeasibleError if search.bound > figures[-1] else OutOfTimeError
 
 
 class _LeastRadius(Descent):
@@ -111,16 +113,21 @@ class _LeastCount(Descent):
 def _spread_out(problem: Problem, k: int, radius: float, effort: Effort) -> tuple[Ints, Ints, Ints]:
     """Open the site nearest the worst-served point until there are `k`, or all are in `radius`.
 
-    Returns the sites, and those points with their metrics.
+    Returns the sites, and those points with their metrics. A hint gives a start to both.
     """
-    sites = dict.fromkeys(problem.existing[: problem.keep].tolist())
+    start, worst, hint = problem.existing[: problem.keep], [], effort.hint
+    if hint and len(hint.sites) <= k and problem.is_existing[hint.sites].sum() >= problem.keep:
+        start = hint.sites
+    if hint and (known := hint.certificate) and known.kind == "witnesses":
+        metrics = 0 * known.points if known.metrics is None else known.metrics
+        worst = list(zip(known.points.tolist(), metrics.tolist(), strict=True))
+    sites = dict.fromkeys(start.tolist())
     costs = np.array([m.nearest(np.array(list(sites), np.int64))[0] for m in problem.judged])
-    worst = []
-    while not worst or not effort.is_spent:
+    for _ in range(2 * k + 1):
         metric, point = divmod(int(costs.argmax()), costs.shape[1])
         worst.append((point, metric))
         farthest = costs[metric, point]
-        if len(sites) >= k or farthest <= radius or len(worst) > 2 * k:
+        if len(sites) >= k or farthest <= radius or effort.is_spent:
             break
         near, cost = problem.judged[metric].sites_within(point, 0.0)
         if not len(near):
@@ -131,5 +138,5 @@ def _spread_out(problem: Problem, k: int, radius: float, effort: Effort) -> tupl
             points, cost = distances.points_within(site, farthest)
             row[points] = np.minimum(row[points], cost)
         costs[metric, point] = 0  # no site is nearer, so it must not be chosen again
-    points, metrics = np.array(worst).T
+    points, metrics = np.unique(worst, axis=0).T
     return np.array(list(sites), np.int64), points, metrics

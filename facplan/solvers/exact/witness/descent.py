@@ -52,7 +52,7 @@ class Descent(ABC):
         return self.effort.is_done(self.value, self.bound)
 
     def _bisect_for_plan(self) -> None:
-        low = 0.4 * self.value  # a guess: the first plan is seldom twice the best
+        low = (0.8 if self.effort.hint else 0.4) * self.value  # only a guess
         while not self._is_done and (low := max(low, self.bound)) < 0.99 * self.just_better:
             middle = (low + self.just_better) / 2
             if not self.attempt(middle, _GLANCE):

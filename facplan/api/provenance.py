@@ -1,0 +1,76 @@
+"""What a plan was made from: its options, and a hash of each input."""
+
+import glob
+import hashlib
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from facplan.api.options.base import Options
+from facplan.io.files import format_of, is_path
+from facplan.io.output import file_hash
+
+_COMPANIONS = {".shp": {".dbf", ".prj", ".cpg"}, ".gr": {".co"}}
+"""Files beside an input that change how it reads."""
+
+_read_from: WeakKeyDictionary[Any, dict[str, dict[str, Any]]] = WeakKeyDictionary()
+
+
+def provenance(network: Any, options: Options) -> dict[str, dict[str, Any]]:
+    """The `options` and `inputs` of a plan that is about to be made.
+
+    Names such as ``osm:stations`` are options. Data held in memory is an input with no file.
+    """
+    given = {"network": network} | options.given()
+    given.pop("out", None)
+    plain, inputs = {}, {}
+    with suppress(KeyError, TypeError):  # `TypeError` is for what cannot be a key
+        plain, inputs = (dict(part) for part in _read_from[network].values())
+        del given["network"]
+    for name, value in given.items():
+        if name not in ("network", *options.inputs()):
+            plain[name] = list(value) if isinstance(value, tuple) else value
+        elif not is_path(value):
+            inputs[name] = {}
+        elif os.path.exists(path := os.path.expanduser(value)):  # noqa: PTH110, PTH111 - these never raise
+            found = Path(path).absolute()
+            inputs[name] = {"absolute": str(found), "sha256": input_hash(found)}
+        else:
+            plain[name] = str(value)
+    return {"options": plain, "inputs": inputs}
+
+
+def remember(travel: Any, source: Any, options: Options) -> None:
+    """Let plans on a network that is read once still name its file."""
+    _read_from[travel] = provenance(source, options)
+
+
+def seen_from(folder: Path, inputs: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """Add each input's path from `folder`, so that the two can move together."""
+    seen = {name: dict(record) for name, record in inputs.items()}
+    for record in seen.values():
+        with suppress(ValueError):  # on another drive
+            if absolute := record.get("absolute"):
+                record["path"] = Path(os.path.relpath(absolute, folder.resolve())).as_posix()
+    return seen
+
+
+def input_hash(path: Path) -> str | None:
+    """The SHA-256 of a file; of several files, that of their hashes. None if it cannot be had."""
+    stem = glob.escape(path.name.rsplit(".", 1 + (format_of(path) != path.suffix.lower()))[0])
+    wanted = _COMPANIONS.get(format_of(path), ())
+    try:
+        if path.is_dir():
+            files = sorted(filter(Path.is_file, path.rglob("*")))
+        elif path.is_file():
+            beside = path.parent.glob(f"{stem}.*") if wanted else ()
+            files = [path, *sorted(file for file in beside if format_of(file) in wanted)]
+        else:
+            return None  # a pipe can be read only once
+        hashes = "".join(map(file_hash, files))
+    except OSError:
+        return None
+    return hashes if len(files) == 1 else hashlib.sha256(hashes.encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""Recheck a plan with scipy, sharing no search, evaluator or solver with what made it."""

@@ -1,0 +1,193 @@
+"""Check a saved plan's bound: from its certificate, and past that by solving small problems."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from facplan.arrays import Floats, Ints
+from facplan.io.plan_file import SavedCertificate, SavedPlan
+from facplan.model.units import counted, spoken
+from facplan.solvers.effort import Effort, progress
+from facplan.studies.verify.claims import TOLERANCE, Check, Town, found_among, is_same
+from facplan.studies.verify.programs import least_total, least_uncovered
+
+MOST_CELLS = 250_000
+"""Up to so many pairs of a site and a point, a bound past its certificate is solved for again."""
+
+
+def check_bound(saved: SavedPlan, town: Town, effort: Effort) -> Iterator[Check]:
+    bound, value, evidence = saved.bound, saved.value, saved.certificate
+    status = "relaxed" if bound is None else "optimal" if value == bound else "feasible"
+    if saved.status != status:
+        yield Check(False, f'The status is "{saved.status}", but value and bound make it {status}.')
+    if bound is None or value is None:
+        yield Check(None, "The plan claims no bound.")
+        return
+    problem = town.problem
+    sign = -1 if problem.objective == "coverage" else 1
+
+    def is_past(claim: float, figure: float) -> bool:
+        return sign * claim > sign * figure and not is_same(claim, figure)
+
+    proven = {"coverage": town.weight.sum() / town.total, "fewest": max(1, problem.keep)}.get(
+        problem.objective, 0.0
+    )
+    if is_past(bound, value):
+        yield Check(False, f"The plan itself beats its bound of {bound:.10g}.")
+        return
+    if not is_past(bound, proven):
+        yield Check(True, f"No plan of any kind can beat {bound:.10g}.")
+        return
+    if evidence is not None:
+        holds = _holds(evidence, town, effort)
+        yield Check(holds, _account(evidence, town, holds))
+        if not holds or not is_past(bound, evidence.proves):
+            return
+    rest = f"the bound of {bound:.10g}" + (" beyond its certificate" if evidence else "")
+    if saved.searched_to is None or is_past(bound, saved.searched_to):
+        yield Check(False, f"Nothing supports {rest}: the search stopped at {saved.searched_to}.")
+        return
+    is_small = len(problem.sites) * len(problem.demand) <= MOST_CELLS
+    holds = _solved_again(town, bound, effort) if is_small and not problem.limits_loads else None
+    yield Check(
+        holds,
+        {
+            True: f"Solving the whole problem again with scipy confirms {rest}.",
+            False: f"Solving the whole problem again with scipy finds a plan that beats {rest}.",
+            None: f"Not rechecked: {rest}, which rests on the solver's own search.",
+        }[holds],
+    )
+
+
+def _question(town: Town, bound: float) -> tuple[float, int, float]:
+    """A bound says that no k sites leave only the spare weight beyond a radius: give the three."""
+    problem = town.problem
+    if problem.objective in ("worst", "percentile"):
+        return bound * (1 - TOLERANCE), problem.k, town.spare
+    assert problem.within is not None
+    if problem.objective == "fewest":
+        return problem.within, math.ceil(bound) - 1, town.spare
+    return problem.within, problem.k, town.weight.sum() - (bound + TOLERANCE) * town.total
+
+
+def _holds(evidence: SavedCertificate, town: Town, effort: Effort) -> bool | None:
+    """Whether the certificate proves what it says; None if time ran out."""
+    problem = town.problem
+    points = found_among(problem.demand, evidence.points, "demand points")
+    metrics = np.array(evidence.metrics or [0] * len(points), int)
+    prices = np.array(evidence.weights or [1.0] * len(points))
+    is_total = problem.objective in ("average", "cost")
+    if (
+        (prices < 0).any()
+        or not town.weight[points].all()
+        or is_total != (evidence.kind == "service")
+    ):
+        return False
+    if metrics.max(initial=0) >= len(town.costs):
+        return False
+    points, metrics, prices = points[prices > 0], metrics[prices > 0], prices[prices > 0]
+    if is_total:
+        least = _service_bound(town, points, prices, effort)
+        return (
+            None if least is None else least >= evidence.proves or is_same(least, evidence.proves)
+        )
+
+    radius, k, spare = _question(town, evidence.proves)
+    is_weighted = evidence.weights is not None
+    reach, disks = [], np.zeros(len(problem.sites))
+    for some, costs in _judged(town, points, metrics, np.full(len(points), radius), effort):
+        disks += prices[some] @ (costs <= radius)
+        reach += [] if is_weighted else [(some, costs <= radius)]
+    if effort.is_spent:
+        return None
+    if not is_weighted:
+        rows = np.concatenate([some for some, _ in reach] or [points])
+        matrix = np.vstack([np.empty((0, len(disks)), bool), *(block for _, block in reach)])
+        return least_uncovered(town, points[rows], matrix, k, spare, effort)
+    worth = np.bincount(points, prices, len(town.weight))
+    reached = _heaviest(town, disks, k) / problem.due
+    if evidence.kind == "coverage":
+        return bool(np.minimum(worth, town.weight).sum() - reached > spare)
+    return bool(worth.sum() - _most_spared(town, worth, spare) > reached)
+
+
+def _service_bound(town: Town, points: Ints, prices: Floats, effort: Effort) -> float | None:
+    """Weak duality: the prices, less what the most profitable allowed sites would earn."""
+    problem, weight = town.problem, town.weight[points]
+    limit = np.minimum(prices / weight, np.inf if problem.within is None else problem.within)
+    earned = np.zeros(len(problem.sites))
+    for some, costs in _judged(town, points, 0 * points, limit, effort):
+        gains = prices[some, None] - weight[some, None] * costs
+        earned += gains.sum(axis=0, where=costs <= limit[some, None])
+    if effort.is_spent or len(set(points)) < len(points):
+        return None if effort.is_spent else 0.0
+    profit = earned / problem.due - (0 if problem.opening_cost is None else problem.opening_cost)
+    spared = problem.outliers * (prices / weight).max(initial=0)
+    total = max(0, prices.sum() * (1 + TOLERANCE) - spared - _heaviest(town, profit, problem.k))
+    return total if problem.objective == "cost" else total / (town.weight.sum() - problem.outliers)
+
+
+def _solved_again(town: Town, bound: float, effort: Effort) -> bool | None:
+    counted_points, count = np.flatnonzero(town.weight), len(town.costs)
+    points, metrics = np.tile(counted_points, count), np.arange(count).repeat(len(counted_points))
+    costs = np.empty((len(points), len(town.problem.sites)))
+    for some, block in _judged(town, points, metrics, np.full(len(points), np.inf), effort):
+        costs[some] = block
+    if effort.is_spent:
+        return None
+    if town.problem.objective in ("average", "cost"):
+        return least_total(town, points, costs, bound, effort)
+    radius, k, spare = _question(town, bound)
+    return least_uncovered(town, points, costs <= radius, k, spare, effort)
+
+
+def _judged(
+    town: Town, points: Ints, metrics: Ints, limits: Floats, effort: Effort
+) -> Iterator[tuple[Ints, Floats]]:
+    """Places in `points`, and judged costs to them from every site, until time runs out."""
+    for metric, costs in enumerate(town.costs):
+        own = np.flatnonzero(metrics == metric)
+        plain = limits[own] * town.targets[metric] / town.priority[points[own]]
+        for some, block in costs.columns(points[own], plain.max(initial=0)):
+            if effort.is_spent:
+                return
+            progress.info("Rechecking the bound: %d of %d points", some.start, len(own))
+            yield own[some], town.judged(metric, points[own[some]], block)
+
+
+def _heaviest(town: Town, worth: Floats, k: int) -> float:
+    """The most that an allowed plan of at most `k` sites is worth."""
+    problem = town.problem
+    kept = problem.existing[np.argsort(-worth[problem.existing])[: problem.keep]]
+    others = np.sort(np.delete(worth, kept))[::-1][: max(0, k - len(kept))]
+    return float(worth[kept].sum() + others[others > 0].sum())
+
+
+def _most_spared(town: Town, worth: Floats, spare: float) -> float:
+    """At least the most worth that outliers can hold: the fractional knapsack."""
+    points = np.flatnonzero(worth)
+    points = points[np.argsort(-worth[points] / town.weight[points])]
+    weights, worths = (np.append(0, np.cumsum(of[points])) for of in (town.weight, worth))
+    return float(np.interp(spare - town.slack, weights, worths))
+
+
+def _account(evidence: SavedCertificate, town: Town, holds: bool | None) -> str:
+    if not holds:
+        cause = "ran out of time" if holds is None else f"does not prove {evidence.proves:.10g}"
+        return (
+            f"The check of the certificate {cause}."
+            if holds is None
+            else f"The certificate {cause}."
+        )
+    problem, places = town.problem, counted(len(set(evidence.points)), "place")
+    if evidence.kind != "witnesses":
+        return f"Prices on {places} prove that no plan beats {evidence.proves:.10g}."
+    radius, k, _ = _question(town, evidence.proves)
+    reach = "within" if problem.objective == "fewest" else "in less than"
+    limit = spoken(
+        radius if problem.objective == "fewest" else evidence.proves, problem.distances.unit
+    )
+    excepted = ", outliers aside," if town.spare > town.slack else ""
+    plans = f"No {'allowed ' if problem.keep else ''}plan of {counted(k, 'station')}"
+    return f"{plans} reaches all of these {places}{excepted} {reach} {limit}."

@@ -1,0 +1,91 @@
+"""Travel costs worked out again by scipy."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+from scipy.spatial.distance import cdist
+
+from facplan.arrays import Bools, Floats, Ints
+from facplan.network.distances import Distances
+from facplan.network.matrix import MatrixDistances
+from facplan.network.points import PointDistances, arc_of
+from facplan.network.roads import RoadDistances
+
+_BLOCK_CELLS = 2**22
+
+
+class Costs:
+    """The costs of one metric. Only its raw arrays are read; none of its methods are called."""
+
+    def __init__(self, distances: Distances) -> None:
+        self._of = distances
+
+    def rows(self, sites: Ints) -> Floats:
+        """From each of `sites` to every point."""
+        of = self._of
+        if isinstance(of, RoadDistances):
+            return self._search(self._graph, of.wiring.site_node[sites], self._point_nodes, np.inf)
+        return self._table(sites, slice(None))
+
+    def columns(self, points: Ints, limit: float = np.inf) -> Iterator[tuple[slice, Floats]]:
+        """From every site to `points`, a few at a time. Costs over `limit` may be infinite."""
+        of = self._of
+        size = self._graph.shape[0] if isinstance(of, RoadDistances) else of.shape[0]
+        step = max(1, _BLOCK_CELLS // size)
+        for first in range(0, len(points), step):
+            some = slice(first, first + step)
+            if isinstance(of, RoadDistances):
+                starts, ends = self._point_nodes[points[some]], of.wiring.site_node
+                yield some, self._search(self._backward, starts, ends, limit)
+            else:
+                yield some, self._table(slice(None), points[some]).T
+
+    @cached_property
+    def reachable(self) -> Bools:
+        of = self._of
+        if isinstance(of, RoadDistances):
+            ticks = dijkstra(self._graph, indices=of.wiring.site_node, min_only=True)
+            return np.isfinite(ticks[self._point_nodes])
+        if isinstance(of, MatrixDistances):
+            return np.isfinite(of.costs).any(axis=0)
+        return np.isfinite(self.rows(np.array([0]))[0])
+
+    def _table(self, sites: Ints | slice, points: Ints | slice) -> Floats:
+        of = self._of
+        if isinstance(of, MatrixDistances):
+            return of.costs[sites][:, points]
+        assert isinstance(of, PointDistances)
+        straight = np.nan_to_num(
+            cdist(of.sites[sites], of.points[points]), nan=np.inf, posinf=np.inf
+        )
+        return (arc_of(straight) if of.spherical else straight) / of.speed + of.turnout
+
+    def _search(self, graph: csr_array, starts: Ints, ends: Ints, limit: float) -> Floats:
+        assert isinstance(self._of, RoadDistances)
+        metric = self._of.metric
+        most = np.inf if metric.curve else limit * metric.per_unit * (1 + 1e-9) + 1
+        return metric.trips(dijkstra(graph, indices=starts, limit=most)[:, ends] / metric.per_unit)
+
+    @cached_property
+    def _point_nodes(self) -> Ints:
+        return self._graph.shape[0] - self._of.shape[1] + np.arange(self._of.shape[1])
+
+    @cached_property
+    def _graph(self) -> csr_array:
+        """The roads, then a node for each demand point."""
+        assert isinstance(self._of, RoadDistances)
+        arcs, doors = self._of.wiring.arcs, self._of.wiring.doors
+        tail = np.concatenate([arcs.tail, doors.head])
+        head = np.concatenate([arcs.head, arcs.count + doors.tail])
+        ticks, count = np.concatenate([arcs.ticks, doors.ticks]), arcs.count + doors.count
+        order = np.argsort(ticks)  # scipy would add up parallel arcs, so keep only the fastest
+        order = order[np.unique((tail * count + head)[order], return_index=True)[1]]
+        pairs = tail[order].astype(np.int32), head[order].astype(np.int32)
+        return csr_array((ticks[order].astype(float), pairs), shape=(count, count))
+
+    @cached_property
+    def _backward(self) -> csr_array:
+        return csr_array(self._graph.T)

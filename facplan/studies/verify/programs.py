@@ -1,0 +1,96 @@
+"""Textbook integer programs, solved by scipy, that say whether a bound holds."""
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import LinearConstraint, OptimizeResult, milp
+
+from facplan.arrays import Bools, Floats, Ints
+from facplan.solvers.effort import Effort
+from facplan.studies.verify.claims import Town
+
+_INFEASIBLE = 2
+_SOLVER_TOLERANCE = 1e-6
+
+
+def least_uncovered(
+    town: Town, points: Ints, reach: Bools, k: int, spare: float, effort: Effort
+) -> bool | None:
+    """Whether every allowed plan leaves over `spare` of the weight of `points` out of `reach`."""
+    problem = town.problem
+    sites = np.union1d(_unbeaten(reach, problem.due), problem.existing)
+    missed, row = np.unique(points, return_inverse=True)
+    excuses = sparse.csr_array(
+        (np.full(len(row), problem.due), (np.arange(len(row)), row)), shape=(len(row), len(missed))
+    )
+    covers = LinearConstraint(
+        sparse.hstack([sparse.csr_array(reach[:, sites]), excuses]), problem.due
+    )
+    weight = town.weight[missed]
+    # With nothing to spare, counting stations gives the solver a bound to prune by.
+    is_strict = not (weight <= spare).any()
+    cost = np.append(np.full(len(sites), is_strict), weight / weight.mean())
+    most = np.append(np.ones(len(sites)), weight <= spare)
+    found = _solve(town, sites, k, cost, most, [covers], effort, whole=len(cost))
+    if found.x is not None and weight[found.x[len(sites) :] > 0.5].sum() <= spare:
+        return False
+    return True if found.status in (0, _INFEASIBLE) else None
+
+
+def least_total(
+    town: Town, points: Ints, costs: Floats, bound: float, effort: Effort
+) -> bool | None:
+    """Whether no plan's average or cost is below `bound`. `costs` has a row for each point."""
+    problem, weight = town.problem, town.weight[points]
+    if problem.due > 1:
+        return None
+    count, sites = costs.shape
+    point, site = np.nonzero(np.isfinite(costs) & (costs <= (problem.within or np.inf)))
+    trips = np.arange(len(point))
+    # The columns are the sites, the trips, and each point's share that is left out.
+    from_open = sparse.csr_array((-np.ones(len(trips)), (trips, site)), shape=(len(trips), sites))
+    to_point = sparse.csr_array((np.ones(len(trips)), (point, trips)), shape=(count, len(trips)))
+    matrix = sparse.block_array(
+        [
+            [from_open, sparse.eye_array(len(trips)), None],
+            [None, to_point, sparse.eye_array(count)],
+            [None, None, sparse.csr_array(weight[None])],
+        ]
+    )
+    sizes = [len(trips), count, 1]
+    limits = np.repeat([-np.inf, 1, 0], sizes), np.repeat([0, 1, problem.outliers], sizes)
+    opening = np.zeros(sites) if problem.opening_cost is None else problem.opening_cost
+    cost = np.concatenate([opening, weight[point] * costs[point, site], np.zeros(count)])
+    rules = [LinearConstraint(matrix, *limits)]
+    found = _solve(town, np.arange(sites), problem.k, cost, 1.0, rules, effort, whole=sites)
+    total = bound if problem.objective == "cost" else bound * (weight.sum() - problem.outliers)
+    if found.x is not None and found.fun < total * (1 - _SOLVER_TOLERANCE):
+        return False
+    return True if found.status in (0, _INFEASIBLE) else None
+
+
+def _solve(
+    town: Town, sites: Ints, k: int, cost: Floats, most: Floats | float,
+    rules: list[LinearConstraint], effort: Effort, whole: int,
+) -> OptimizeResult:  # fmt: skip
+    """Minimise over allowed plans. The first columns are `sites`; `whole` are integers."""
+    counts = np.zeros((2, len(cost)))
+    counts[0, : len(sites)], counts[1, : len(sites)] = 1, town.problem.is_existing[sites]
+    return milp(
+        cost,
+        integrality=np.arange(len(cost)) < whole,
+        bounds=(0, most),
+        constraints=[*rules, LinearConstraint(counts, [0, town.problem.keep], [k, np.inf])],
+        options={"mip_rel_gap": 0, "time_limit": max(effort.seconds_left, 0.01)},
+    )
+
+
+def _unbeaten(reach: Bools, due: int) -> Ints:
+    """Leave out each site if `due` that are kept reach all that it does."""
+    bits = np.packbits(reach.T, axis=1)
+    bits = np.ascontiguousarray(np.pad(bits, ((0, 0), (0, -bits.shape[1] % 8)))).view(np.uint64)
+    kept, lacking = [], np.empty_like(bits)
+    for site in np.argsort(-reach.sum(axis=0), kind="stable"):
+        if (~(lacking[: len(kept)] & bits[site]).any(axis=1)).sum() < due:
+            lacking[len(kept)] = ~bits[site]
+            kept.append(site)
+    return np.array(kept)
