@@ -66,6 +66,15 @@ class Distances(ABC):
         """The points that `site` reaches within `radius`, in no order, and their costs."""
         return at_most(self.rows(np.array([site]))[0], radius)
 
+    def points_near(self, sites: Ints, radius: float) -> tuple[Ints, Floats]:
+        """The points within `radius` of any of `sites`, and the cost from the nearest."""
+        return at_most(self.nearest(sites)[0], radius)
+
+    def sites_near(self, points: Ints, radius: float) -> tuple[Ints, Floats]:
+        """The sites within `radius` of any of `points`, and the cost to the nearest."""
+        blocks = self.take(points=points).blocks(np.arange(self.shape[0]))
+        return at_most(np.concatenate([rows.min(axis=1) for _, rows in blocks]), radius)
+
     def nearest(self, sites: Ints, due: int = 1) -> tuple[Floats, Ints]:
         """For each point, the cost from the `due`-th nearest of `sites`, and its place in them.
 

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from facplan.arrays import Floats, Ints
+from facplan.arrays import Floats, Ints, members
 from facplan.network.distances import Cutter, Distances, Locality
 from facplan.network.graph import Network
 from facplan.network.hierarchy import Hierarchy, contract
@@ -125,15 +125,18 @@ class RoadDistances(Distances):
         return self.metric.trips(sums), places
 
     def sites_within(self, point: int, radius: float) -> tuple[Ints, Floats]:
-        doors = self.wiring.doors
-        own = slice(doors.start[point], doors.start[point + 1])
-        return self._within(
-            self._backward, doors.head[own], doors.ticks[own], self._to_sites, radius
-        )
+        start = self.wiring.doors.start
+        return self._behind(slice(start[point], start[point + 1]), radius)
+
+    def sites_near(self, points: Ints, radius: float) -> tuple[Ints, Floats]:
+        return self._behind(members(self.wiring.doors.start, points)[1], radius)
 
     def points_within(self, site: int, radius: float) -> tuple[Ints, Floats]:
-        node = self.wiring.site_node[site : site + 1]
-        return self._within(self.wiring.arcs, node, np.zeros(1, np.int64), self._to_points, radius)
+        return self.points_near(np.array([site]), radius)
+
+    def points_near(self, sites: Ints, radius: float) -> tuple[Ints, Floats]:
+        nodes, ticks = self.wiring.site_node[sites], np.zeros(len(sites), np.int64)
+        return self._within(self.wiring.arcs, nodes, ticks, self._to_points, radius)
 
     def take(self, sites: Ints | None = None, points: Ints | None = None) -> "RoadDistances":
         return replace(
@@ -144,6 +147,11 @@ class RoadDistances(Distances):
 
     def among_points(self) -> "RoadDistances":
         return self if self.sites is self.points else replace(self, sites=self.points)
+
+    def _behind(self, own: slice | Ints, radius: float) -> tuple[Ints, Floats]:
+        """The sites within `radius` of some of the doors."""
+        nodes, ticks = self.wiring.doors.head[own], self.wiring.doors.ticks[own]
+        return self._within(self._backward, nodes, ticks, self._to_sites, radius)
 
     def _within(
         self, arcs: Arcs, nodes: Ints, ticks: Ints, doors: Arcs, radius: float

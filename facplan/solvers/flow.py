@@ -22,6 +22,7 @@ class Flow:
     room: Floats
     left: Ints
     right: Ints
+    limit: Floats
     amount: Floats
 
     @property
@@ -36,20 +37,24 @@ class Flow:
 
     @cached_property
     def bottleneck(self) -> Bools:
-        """The fewest left nodes whose supply most exceeds the room of all that they link to."""
+        """The fewest left nodes whose supply most exceeds what their links can take."""
         lefts, source = len(self.supply), len(self.supply) + len(self.room)
         short, used = np.flatnonzero(self.unsent), self.amount > _ROUNDING * self.total
-        tail = np.concatenate([np.full(len(short), source), self.left, lefts + self.right[used]])
-        head = np.concatenate([short, lefts + self.right, self.left[used]])
+        free = (self.amount < self.limit) | (self.limit == self.supply[self.left])
+        right = lefts + self.right
+        tail = np.concatenate([np.full(len(short), source), self.left[free], right[used]])
+        head = np.concatenate([short, right[free], self.left[used]])
         residual = _sparse(np.ones(len(tail)), tail, head, (source + 1, source + 1))
         reached = csgraph.breadth_first_order(residual, source, return_predecessors=False)
         return np.isin(np.arange(lefts), reached)
 
 
-def largest_flow(supply: ArrayLike, room: ArrayLike, left: Ints, right: Ints) -> Flow:
+def largest_flow(
+    supply: ArrayLike, room: ArrayLike, left: Ints, right: Ints, limit: Floats | None = None
+) -> Flow:
     """Send as much as possible from the left nodes' `supply` into the right nodes' `room`.
 
-    Links are distinct pairs with no limit of their own. Whole numbers give a whole flow.
+    Links are distinct pairs that carry up to `limit`, if it is given. Whole numbers give a whole flow.
 
     >>> largest_flow([2, 2], [1, 2], np.array([0, 0, 1]), np.array([0, 1, 1])).total
     3.0
@@ -57,15 +62,16 @@ def largest_flow(supply: ArrayLike, room: ArrayLike, left: Ints, right: Ints) ->
     offered = np.asarray(supply, float)
     wanted = np.minimum(np.asarray(room, float), offered.sum())
     left, right = np.asarray(left, np.int64), np.asarray(right, np.int64)
+    limit = offered[left] if limit is None else np.minimum(limit, offered[left])
     if not len(left):
-        return Flow(offered, wanted, left, right, np.zeros(0))
+        return Flow(offered, wanted, left, right, limit, np.zeros(0))
     lefts, source = len(offered), len(offered) + len(wanted)
     tail = np.concatenate([left, np.full(lefts, source), np.arange(lefts, source)])
     head = np.concatenate([lefts + right, np.arange(lefts), np.full(len(wanted), source + 1)])
-    capacity = np.concatenate([offered[left], offered, wanted])
+    capacity = np.concatenate([limit, offered, wanted])
     is_whole = offered.sum() <= _MOST_WHOLE and not (capacity % 1).any()
     amount = (_whole_flow if is_whole else _real_flow)(capacity, tail, head, source)
-    return Flow(offered, wanted, left, right, amount[: len(left)])
+    return Flow(offered, wanted, left, right, limit, amount[: len(left)])
 
 
 def largest_matching(left: Ints, right: Ints, shape: tuple[int, int]) -> Ints:

@@ -1,0 +1,1 @@
+"""The parts of the exact method for limited loads."""

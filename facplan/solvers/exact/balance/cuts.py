@@ -1,0 +1,154 @@
+"""Sets of points that ask too much of the stations around them, found by flows.
+
+A station gives a set of points no more than its capacity, nor than the part of the set in its
+disk. Stations that give every set its weight can serve all the points (Hall's theorem), and
+where they cannot, a minimum cut is a set that shows why. Least loads are the mirror image.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from facplan.arrays import Bools, Floats, Ints, offsets
+from facplan.solvers.disks import Disks
+from facplan.solvers.exact.balance.draft import Drafter
+from facplan.solvers.exact.balance.layout import merged
+from facplan.solvers.exact.balance.limits import NOISE
+from facplan.solvers.flow import largest_flow
+
+_MOST_WITNESSES = 8
+_WHOLE = 2**29
+"""Fractional stations are checked in whole numbers, with all the weight scaled to this."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cut:
+    """Points, as packed bits, that need capacity, need `due` stations, or can fill few loads."""
+
+    kind: Literal["capacity", "due", "least"]
+    bits: Ints
+
+    @classmethod
+    def of(cls, kind: Literal["capacity", "due", "least"], points: Bools) -> "Cut":
+        return cls(kind, np.packbits(points))
+
+
+class Reach:
+    """What every site reaches within one radius. Cuts number the points in their own order."""
+
+    def __init__(self, drafter: Drafter) -> None:
+        self.drafter, self.limits, self.radius = drafter, drafter.limits, -1.0
+        problem = drafter.problem
+        self.locality = problem.distances.locality
+        self.weight = self.limits.weight[self.locality.points]
+        self._metrics = [metric.take(points=self.locality.points) for metric in problem.judged]
+        self.spare = 0.0
+
+    def move_to(self, radius: float, spare: float) -> None:
+        """Set the radius, and the weight that may lie beyond it."""
+        self.spare = spare
+        if radius != self.radius:
+            sites, effort = self.locality.sites, self.drafter.effort
+            layers = [Disks.within([metric], radius, sites, effort) for metric in self._metrics]
+            self._layers = [layer[np.argsort(sites)] for layer in layers]
+            self.disks = _common(*self._layers) if len(layers) > 1 else self._layers[0]
+            self.radius, self._held = radius, self.disks.weigh(self.weight)
+
+    def witness(self, point: int) -> Cut:
+        return Cut.of("due", np.arange(len(self.weight)) == point)
+
+    def first_cuts(self, points: Ints) -> list[Cut]:
+        """Cuts on all the demand together, and on some witnesses in the problem's order."""
+        everything = np.ones(len(self.weight), bool)
+        singles = map(self.witness, np.argsort(self.locality.points)[points])
+        return [Cut.of("capacity", everything), Cut.of("least", everything), *singles]
+
+    def rows(self, cut: Cut) -> list[tuple[Floats, float]]:
+        """Inequalities that the cut implies: a coefficient for each site, and a least sum."""
+        limits, inside = self.limits, np.unpackbits(cut.bits, count=len(self.weight))
+        weight = self.weight * inside
+        if cut.kind == "due":
+            if weight.sum() <= self.spare:
+                return []
+            due = self.drafter.problem.due
+            return [(layer.weigh(inside * 1.0) / due, 1.0) for layer in self._layers]
+        held, noise = self.disks.weigh(weight), 100 * NOISE * limits.total
+        if cut.kind == "least":
+            outside = 0 if inside.all() else self._held - held
+            lacking = (limits.least - outside - noise).clip(0) / max(weight.sum(), noise)
+            return [(-lacking.clip(0, 2), -1.0)] if lacking.any() else []
+        needed = weight.sum() - self.spare - noise
+        if needed <= 0:
+            return []
+        given = np.minimum(held.clip(0), limits.most)
+        rows = [(np.minimum(given / needed, 1), 1.0)]
+        if 0 < (full := given.max()) < needed:
+            # Mixed-integer rounding: the last, part-filled load takes a whole station too.
+            loads = math.ceil(needed / full)
+            if (last := needed - (loads - 1) * full) > 1e-4 * full:
+                rows.append((np.minimum(given / last, 1) / loads, 1.0))
+        return rows
+
+    def broken_by(self, sites: Ints, units: Floats) -> list[Cut]:
+        """Cuts that `units` of a station on each of `sites` may break; none if they can serve."""
+        reach = np.array([self.disks.depth(site) > 0 for site in sites[:, None]])
+        group, supply, left, right = merged(reach, self.weight)
+        limits, cuts = self.limits, self._witnesses(sites, units)
+        is_whole = not (units % 1).any()
+        scale = 1.0 if is_whole else _WHOLE / limits.total
+        rounded = np.asarray if is_whole else np.ceil
+        links = rounded(scale * supply[left] * units[right])
+        supply = supply if is_whole else np.floor(scale * supply)
+
+        room = rounded(scale * units * limits.most[sites])
+        flow = largest_flow(supply, room, left, right, links)
+        if flow.unsent.sum() > scale * self.spare:
+            parts = (
+                _apart(flow.bottleneck, left, right, flow.amount < links) if not self.spare else []
+            )
+            cuts += [Cut.of("capacity", part[group]) for part in [flow.bottleneck, *parts]]
+        if limits.least.any() and not limits.is_share:
+            least = units * limits.least[sites] * scale
+            flow = largest_flow(least if is_whole else np.floor(least), supply, right, left, links)
+            if (short := flow.bottleneck[right]).any():
+                is_open = short & ((flow.amount < links) | (units[right] >= 1))
+                cuts.append(Cut.of("least", np.isin(group, left[is_open])))
+        return cuts
+
+    def _witnesses(self, sites: Ints, units: Floats) -> list[Cut]:
+        """A few points, well apart, that too few stations reach."""
+        depth = np.min([layer.depth(sites, units) for layer in self._layers], axis=0)
+        depth[self.weight <= self.spare] = np.inf
+        cuts: list[Cut] = []
+        while len(cuts) < _MOST_WITNESSES and depth.min() < self.drafter.problem.due - 1e-6:
+            cuts.append(self.witness(point := int(depth.argmin())))
+            near = self._metrics[0].sites_within(point, self.radius / 2)[0]
+            depth[self.disks.depth(near[:: len(near) // 8 + 1]) > 0] = depth[point] = np.inf
+        return cuts
+
+
+def _apart(inside: Bools, left: Ints, right: Ints, is_slack: Bools) -> list[Bools]:
+    """The largest parts of a cut that compete for no station with one another."""
+    full = np.isin(right, right[is_slack & inside[left]]) & inside[left]
+    size = len(inside) + right.max(initial=0) + 1
+    links = csr_array((np.ones(full.sum()), (left[full], len(inside) + right[full])), (size, size))
+    part = connected_components(links, directed=False)[1][: len(inside)]
+    parts = np.unique(part[left[full]])[:_MOST_WITNESSES]
+    return [part == each for each in parts if (part == each).sum() < inside.sum()]
+
+
+def _common(first: Disks, second: Disks) -> Disks:
+    """Each site's points that are in both of its disks."""
+    span, marks = first.points + 1, []
+    for disks in (first, second):
+        site = np.repeat(np.arange(len(disks)), np.diff(disks.start))
+        marks.append(2 * (site * span + disks.edges) + (np.arange(len(site)) + 1) % 2)
+    events = np.sort(np.concatenate(marks))  # a run's end sorts before another's start
+    starts = np.flatnonzero(np.cumsum(2 * (events % 2) - 1) == 2)
+    site, edges = np.divmod(events[np.add.outer(starts, [0, 1]).ravel()] // 2, span)
+    sizes = np.bincount(site, minlength=len(first))
+    return Disks(offsets(sizes), edges.astype(np.uint32), first.points)

@@ -1,0 +1,145 @@
+"""Choose stations against a growing pool of cuts, with no variable for any trip."""
+
+import numpy as np
+
+from facplan.arrays import Floats, Ints
+from facplan.errors import OutOfTimeError
+from facplan.model.problem import Problem
+from facplan.solvers.exact.balance.cuts import Cut, Reach
+from facplan.solvers.highs import Model
+
+_NEW_COLUMNS = 30
+_MARGIN = 1e-7
+
+
+class Master:
+    """Can `k` stations meet every cut at the radius of `reach`?
+
+    The linear program maximises the margin by which the worst row is met, over the sites that
+    its prices have favoured so far. The prices are checked against every site before they are
+    taken as proof.
+    """
+
+    def __init__(self, reach: Reach, k: int, cuts: list[Cut], sites: Ints) -> None:
+        self.reach, self.k = reach, k
+        self.problem, self.effort = reach.drafter.problem, reach.drafter.effort
+        self.cuts: list[Cut] = []
+        self.least = np.empty(0)
+        self._store = np.empty((64, len(self.problem.sites)), np.float32)
+        self.sites, self.units = np.empty(0, np.int64), np.empty(0)
+        self._prices = np.empty(0)
+        self._model = Model(presolve="off")
+        self._model.add_columns([1.0], -1, np.inf)
+        self._model.add_rows(np.zeros((2, 1)), [-np.inf, self.problem.keep], [k, np.inf])
+        self._add_sites(np.union1d(sites, self.problem.existing))
+        self.add(cuts)
+
+    @property
+    def rows(self) -> Floats:
+        return self._store[: len(self.least)]
+
+    def add(self, cuts: list[Cut], point: tuple[Ints, Floats] | None = None) -> bool:
+        """Add the cuts' rows, or only those that a point breaks; say whether there were any."""
+        first = len(self.least)
+        for cut in cuts:
+            if self.effort.is_spent:
+                raise OutOfTimeError
+            for row, least in self.reach.rows(cut):
+                if point is None or row[point[0]] @ point[1] < least - 10 * _MARGIN:
+                    if len(self.least) == len(self._store):
+                        self._store = np.concatenate([self._store, np.empty_like(self._store)])
+                    self._store[len(self.least)] = row
+                    self.least = np.append(self.least, least)
+                    self.cuts.append(cut)
+        entries = self.rows[first:, self.sites]
+        self._model.add_rows(np.insert(entries, 0, 1, axis=1), self.least[first:])
+        return len(self.least) > first
+
+    def relax(self) -> bool:
+        """Find fractional `units` that meet the rows; False if there are provably none."""
+        while True:
+            outcome = self._model.solve(self.effort)
+            if outcome.status != "optimal":
+                raise OutOfTimeError
+            self.units, self._prices = outcome.x[1:], outcome.duals[2:].clip(0)
+            profit, slack = self._profits()
+            if slack < -10 * _MARGIN:
+                return False
+            gain = profit + outcome.duals[0] + outcome.duals[1] * self.problem.is_existing
+            gain[self.sites] = 0
+            if gain.max() <= _MARGIN or (outcome.value < 0 and slack < -2 * outcome.value):
+                return True
+            best = np.argsort(-gain)[: 20 * _NEW_COLUMNS]
+            best = best[gain[best] > _MARGIN]
+            self._add_sites(best[:: len(best) // _NEW_COLUMNS + 1])
+
+    def tighten(self, rounds: int) -> bool:
+        """Add the cuts that fractional stations break; False once no such stations are left."""
+        for _ in range(rounds):
+            if not self.relax():
+                return False
+            point = self.sites[self.units > 1e-6], self.units[self.units > 1e-6]
+            if not self.add(self.reach.broken_by(*point), point):
+                break
+        return self.relax()
+
+    def binding(self) -> list[Cut]:
+        """The cuts with a price, or with little slack."""
+        slack = self.rows[:, self.sites] @ self.units - self.least
+        is_close = slack <= max(0, slack.min(initial=0)) + 0.03
+        return list(dict.fromkeys(self.cuts[row] for row in np.flatnonzero(is_close)))
+
+    def survivors(self) -> Ints:
+        """The sites that the prices leave room for in a plan that meets the rows."""
+        profit, slack = self._profits()
+        plan = most_profitable(self.problem, profit, self.k)
+        weakest = profit[plan].min(initial=np.inf) if len(plan) == self.k else 0.0
+        weakest = min(weakest, profit[plan].min(initial=0)) if weakest <= 0 else weakest
+        return np.flatnonzero((profit >= weakest - slack - 1e-5) | self.problem.is_existing)
+
+    def branch(self, sites: Ints) -> Ints | None:
+        """Whole stations among `sites` that meet the rows; None if there are provably none."""
+        problem, model = self.problem, Model(mip_max_improving_sols=1)
+        most = self.k if problem.share_sites else 1
+        is_existing = problem.is_existing[sites]
+        # A column for each site, and a second for further units on one of today's.
+        columns = np.append(sites, sites[is_existing & problem.share_sites])
+        is_kept = np.append(is_existing, np.zeros(len(columns) - len(sites), bool))
+        profit = self._profits()[0][columns]
+        model.add_columns(-profit, 0, np.where(is_kept, 1, most), integer=True)
+        model.add_rows(np.array([is_kept | True, is_kept], float), [1, problem.keep], self.k)
+        model.add_rows(self.rows[:, columns].astype(float), self.least - 3 * _MARGIN)
+        outcome = model.solve(self.effort)
+        if outcome.status == "unknown":
+            raise OutOfTimeError
+        return np.repeat(columns, np.rint(outcome.x).astype(int)) if len(outcome.x) else None
+
+    def _profits(self) -> tuple[Floats, float]:
+        """What each site gives under the prices, and by how much the best plan passes."""
+        priced = np.flatnonzero(self._prices)
+        profit = np.zeros(self.rows.shape[1])
+        for row in priced:
+            profit += self._prices[row] * self.rows[row]
+        best = profit[most_profitable(self.problem, profit, self.k)].sum()
+        return profit, float(best - self._prices[priced] @ self.least[priced])
+
+    def _add_sites(self, sites: Ints) -> None:
+        counts = [np.ones(len(sites)), self.problem.is_existing[sites]]
+        most = self.k if self.problem.share_sites else 1
+        self._model.add_columns(
+            np.zeros(len(sites)), 0, most, np.vstack([*counts, self.rows[:, sites]])
+        )
+        self.sites = np.append(self.sites, sites)
+
+
+def most_profitable(problem: Problem, profit: Floats, k: int) -> Ints:
+    """The plan of at most `k` stations with the largest sum of its sites' profits."""
+    kept = problem.existing[np.argsort(-profit[problem.existing], kind="stable")[: problem.keep]]
+    if problem.share_sites:
+        others = np.full(k - len(kept), profit.argmax())
+    else:
+        rest = profit.copy()
+        rest[kept] = -np.inf
+        others = np.argpartition(-rest, min(k, len(rest)) - 1)[:k]
+        others = others[np.argsort(-rest[others], kind="stable")[: k - len(kept)]]
+    return np.append(kept, others[profit[others] > 0])

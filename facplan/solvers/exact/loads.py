@@ -1,0 +1,89 @@
+"""Exact methods where a station's load is limited, under every objective.
+
+The problem without the limits gives a first bound and plan, and a local search makes that plan
+valid and good. Then one integer program closes the gap if it is small enough. If not, cuts from
+flows do, or for totals a Lagrangian bound narrows it.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from facplan.errors import OutOfTimeError
+from facplan.model.problem import Problem
+from facplan.model.selection import Selection
+from facplan.solvers.effort import Effort
+from facplan.solvers.exact.balance.by_cuts import close_by_cuts
+from facplan.solvers.exact.balance.by_program import break_ties, close_by_program, count_trips
+from facplan.solvers.exact.balance.by_search import improve, lower_average
+from facplan.solvers.exact.balance.draft import Drafter
+from facplan.solvers.exact.balance.lagrange import close_by_bids
+from facplan.solvers.exact.balance.limits import check_totals
+from facplan.solvers.exact.balance.standing import Standing
+
+FEW_TRIPS, MOST_TRIPS = 30_000, 400_000
+"""The integer program comes first up to one size, and as a last resort up to the other."""
+MOST_TIE_PAIRS = 1_000
+"""Ties are broken exactly up to this many pairs of a site and a point."""
+
+
+def within_loads(problem: Problem, effort: Effort) -> Selection:
+    """The best plan and assignment that keep every load within its limits.
+
+    Every point is assigned and counts in a load, late ones too. The exceptions are outliers
+    and, where the objective is a share, points that no open station has a route to.
+    """
+    check_totals(problem)
+    unlimited = _without_limits(problem, effort)
+    standing = Standing(Drafter(problem, effort), -1.0 if problem.objective == "coverage" else 0.0)
+    if unlimited.bound is not None:
+        standing.raise_bound(unlimited.bound * (-1 if problem.objective == "coverage" else 1))
+    with suppress(OutOfTimeError):
+        improve(standing, unlimited.sites)
+        _close(standing, unlimited)
+        _polish(standing)
+    if (best := standing.best) is None:
+        raise OutOfTimeError
+    is_sound = problem.due == 1 or not problem.share_sites
+    certificate = unlimited.certificate if is_sound else None
+    return Selection(best.sites, abs(standing.proven), certificate, best.assignment)
+
+
+def _without_limits(problem: Problem, effort: Effort) -> Selection:
+    from facplan.solvers.dispatch import solve_exactly  # which imports this module
+
+    relaxed = replace(
+        problem,
+        k=min(problem.k, len(problem.sites)),
+        due=1 if problem.share_sites else problem.due,  # one site may then send every unit
+        capacity=None,
+        min_load=None,
+        split=False,
+        share_sites=False,
+    )
+    try:
+        return solve_exactly(relaxed, replace(effort.at_most(effort.seconds_left / 3), hint=None))
+    except OutOfTimeError:
+        return Selection(problem.existing[: problem.keep], None)
+
+
+def _close(standing: Standing, unlimited: Selection) -> None:
+    if not standing.is_done and count_trips(standing) > FEW_TRIPS:
+        certificate = unlimited.certificate
+        has_witnesses = certificate is not None and certificate.kind == "witnesses"
+        close_by_cuts(standing, certificate.points if has_witnesses else np.empty(0, np.int64))
+        if standing.drafter.problem.objective in ("average", "cost"):
+            close_by_bids(standing)
+    if not standing.is_done and count_trips(standing) <= MOST_TRIPS:
+        close_by_program(standing)
+
+
+def _polish(standing: Standing) -> None:
+    problem = standing.drafter.problem
+    if standing.best is None or problem.objective == "average":
+        return
+    if len(problem.sites) * len(problem.demand) <= MOST_TIE_PAIRS:
+        break_ties(standing, standing.best)
+    elif problem.objective != "cost":
+        lower_average(standing, standing.best)
