@@ -78,7 +78,7 @@ def test_a_plan_loads_whole_and_passes(folder, options, cli):
 
 
 def move_station(record):
-    record["stations"][0] |= {"id": "n0", "x": 0, "y": 0}
+    record["stations"][-1] |= {"id": "n1", "x": 1, "y": 0}
 
 
 TAMPERINGS = {

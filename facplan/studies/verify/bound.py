@@ -106,7 +106,7 @@ def _holds(evidence: SavedCertificate, town: Town, effort: Effort) -> bool | Non
         matrix = np.vstack([np.empty((0, len(disks)), bool), *(block for _, block in reach)])
         return least_uncovered(town, points[rows], matrix, k, spare, effort)
     worth = np.bincount(points, prices, len(town.weight))
-    reached = _heaviest(town, disks, k) / problem.due
+    reached = _heaviest(town, disks, k) / problem.due + 1e-13 * prices.sum()  # a tie proves nothing
     if evidence.kind == "coverage":
         return bool(np.minimum(worth, town.weight).sum() - reached > spare)
     return bool(worth.sum() - _most_spared(town, worth, spare) > reached)
