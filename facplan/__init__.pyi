@@ -4,6 +4,7 @@ from .api.calibrate import calibrate as calibrate
 from .api.cluster import cluster as cluster
 from .api.demo import demo as demo
 from .api.estimator import KNNClustering as KNNClustering
+from .api.explore import explore as explore
 from .api.farthest import farthest_first as farthest_first
 from .api.groups import information_loss as information_loss
 from .api.groups import r_cellular as r_cellular

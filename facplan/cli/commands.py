@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from facplan.api.options.anonymize import AnonymizeOptions
 from facplan.api.options.base import Options
 from facplan.api.options.cluster import ClusterOptions
+from facplan.api.options.explore import ExploreOptions
 from facplan.api.options.roads import AuditOptions, CalibrateOptions, DemoOptions
 from facplan.api.options.solve import ScoreOptions, SolveOptions
 from facplan.api.options.stream import StreamOptions
@@ -45,6 +46,7 @@ COMMANDS = (
         VerifyOptions,
         ("plan", "A plan.json, or the folder that holds one."),
     ),
+    Command("explore", "Drag stations on a map and watch the figures change.", ExploreOptions),
     Command("audit", "Show what is wrong with the inputs, and what was assumed.", AuditOptions),
     Command("calibrate", "Fit a speed profile to recorded runs.", CalibrateOptions),
     Command(

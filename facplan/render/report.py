@@ -1,5 +1,6 @@
 """The report: one HTML file that makes no request."""
 
+import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -7,6 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
+
+from PIL import Image
 
 from facplan.io.geography.scene import Scene, scenes
 from facplan.io.spreadsheet import Columns
@@ -26,6 +29,8 @@ from facplan.render.web.pages import (
     map_key,
     station_rows,
 )
+
+_MOST_PNG_BYTES = 800_000
 
 
 @dataclass(frozen=True)
@@ -121,7 +126,7 @@ def _alternative(name: str, plan: Plan, scene: Scene | None, drawn: Path | None)
         "verdict": wording.verdict(plan),
         "figures": headline_figures(plan),
         "key": scene and map_key(scene),
-        "picture": png and data_url(png, "png"),
+        "picture": png and _picture(png),
         "stations": html_table(station_rows(plan)),
         "workloads": _chart(partial(plot_workloads, plan)),
         "evidence": wording.evidence(plan),
@@ -144,7 +149,7 @@ def _section(section: Section) -> dict[str, Any]:
         "sentences": section.sentences,
         "table": None if section.table is None else html_table(section.table),
         "chart": section.chart and _chart(section.chart),
-        "picture": section.picture and data_url(section.picture.read_bytes(), "png"),
+        "picture": section.picture and _picture(section.picture.read_bytes()),
     }
 
 
@@ -158,6 +163,14 @@ def _grouped(sentences: Mapping[str, list[str]]) -> list[str]:
         sentence if len(names) == len(sentences) else f"{', '.join(names)}: {sentence}"
         for sentence, names in holders.items()
     ]
+
+
+def _picture(png: bytes) -> str:
+    """A city's map goes in as JPEG, so that a report of several stays small enough to mail."""
+    if len(png) <= _MOST_PNG_BYTES:
+        return data_url(png, "png")
+    Image.open(io.BytesIO(png)).convert("RGB").save(jpeg := io.BytesIO(), "jpeg", quality=80)
+    return data_url(jpeg.getvalue(), "jpeg")
 
 
 def _chart(chart: Drawing) -> str:

@@ -1,5 +1,6 @@
 """What maps, charts and the report say about a plan, beyond its summary."""
 
+import re
 from collections import Counter
 from pathlib import PurePath
 
@@ -15,6 +16,7 @@ from facplan.model.units import counted, percent, spoken
 from facplan.network.points import PointDistances
 from facplan.network.roads import RoadDistances
 
+_FOLDERS = re.compile(r"(?<!\S)(/|[A-Za-z]:\\)([^/\\:,]+[/\\])+")
 _NOT_SETTINGS = ("out", "formats", "workers")
 
 USUAL_SHARE = 0.9
@@ -115,7 +117,7 @@ def assumptions(plan: Plan) -> list[str]:
         "the station that the load limits allow" if problem.limits_loads else "its nearest station"
     )
     sentences = [
-        f"Demand is {demand}, {'each counting alike' if (problem.weight == 1).all() else weighted}.",
+        f"Demand is {demand}, {'counted alike' if (problem.weight == 1).all() else weighted}.",
         route,
         f"Each {problem.demand.noun} is served by {serving}, and every crew is taken to be at its "
         "station. Busy crews make real times longer.",
@@ -130,7 +132,7 @@ def assumptions(plan: Plan) -> list[str]:
         sentences.append(f"Unreached, which counts against shares: {listed(plan.unreached, 20)}.")
     if plan.outliers:
         sentences.append(f"Left out as outliers: {listed(plan.outliers, 20)}.")
-    return [*sentences, *plan.notes]
+    return [*sentences, *(_FOLDERS.sub("", note) for note in plan.notes)]
 
 
 def options(plan: Plan) -> str:

@@ -27,6 +27,7 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
+_templates.policies["json.dumps_kwargs"] = {}  # unsorted: Bokeh defines a model before its uses
 
 
 def filled(template: str, **values: Any) -> str:
@@ -47,14 +48,14 @@ def headline_figures(plan: Plan) -> dict[str, str]:
     return figures | ({"Unreached": f"{score.unreached:,}"} if score.unreached else {})
 
 
-def map_key(scene: Scene) -> dict[str, Any]:
+def map_key(scene: Scene, closed: bool = True) -> dict[str, Any]:
     """What ``key.html`` needs to explain the interactive map."""
     plan, colours = scene.plan, style.band_colours(scene.bands)
     roles = {station.role for station in plan.layout}
     symbols = [
         ("●", style.INK, "New station", "new" in roles),
         ("□", style.INK, "Existing station", "kept" in roles),
-        ("⊗", style.MUTED, "Closed station", "closed" in roles),
+        ("⊗", style.MUTED, "Closed station", closed and "closed" in roles),
         ("★", style.CRIMSON, "Worst served", scene.worst_trip is not None),
         ("◇", style.INK, "Left out", plan.outliers),
         ("×", style.INK, "No route", plan.unreached),
@@ -77,10 +78,14 @@ def station_rows(plan: Plan) -> dict[str, Any]:
         "Street": station_streets(plan),
         "Role": [station.role for station in layout],
         "Position": [wording.position(station, plan.crs) for station in layout],
-        "Load": [station.load for station in layout],
+        "Load": [_load(station.load) for station in layout],
         "Share": [percent(station.load / total) for station in layout],
     }
     return {heading: cells for heading, cells in columns.items() if any(cells)}
+
+
+def _load(load: float) -> float:
+    return round(load) if load >= 100 else load
 
 
 class Name(str):
