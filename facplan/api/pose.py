@@ -12,7 +12,7 @@ from facplan.api.options.problem import ProblemOptions, ServiceOptions
 from facplan.api.read import is_graph, read_ground
 from facplan.api.sites import Sites, read_forbidden, with_stations
 from facplan.arrays import Floats
-from facplan.errors import InfeasibleError, InputError, listed
+from facplan.errors import InputError, listed
 from facplan.io.graphs import node_table
 from facplan.io.grounds.base import Ground, Located
 from facplan.model.problem import Problem
@@ -117,22 +117,7 @@ def _with_limits(problem: Problem, options: ProblemOptions, sites: Sites) -> Pro
         split=options.split,
         share_sites=options.share_sites,
     )
-    if problem.capacity is not None:
-        _check_capacity(problem, problem.capacity)
-    return problem
-
-
-def _check_capacity(problem: Problem, capacity: Floats) -> None:
-    if problem.min_load is not None and (problem.min_load > capacity).all():
+    most, least = problem.capacity, problem.min_load
+    if most is not None and least is not None and (least > most).all():
         raise InputError("--min-load is above --capacity at every site.")
-    if problem.objective == "coverage" or problem.spare_weight < 0:
-        return
-    largest = np.sort(capacity)[::-1]
-    held = problem.k * largest[0] if problem.share_sites else largest[: problem.k].sum()
-    needed = problem.weight[problem.counts].sum() - problem.spare_weight
-    if held < needed:
-        stations = "1 station has" if problem.k == 1 else f"{problem.k:,} stations have"
-        raise InfeasibleError(
-            f"{stations} a capacity of at most {held:,.8g} in all, but the demand to serve is "
-            f"{needed:,.8g}. Raise --capacity or -k."
-        )
+    return problem

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from facplan.io.table import Table
 
 Travel = Network | CostMatrix | PointSet
+_Read = tuple[Travel, str, tuple[str, ...]]
+"""What was read, what to call its kind, and the options that its reader honoured."""
 
 
 @takes(NetworkOptions)
@@ -98,14 +100,14 @@ def read_travel(source: Any, options: NetworkOptions, tables: Tables | None = No
 
         source = tables.read(source, options.rename, name="The network", kind="LineString")
         if is_road_map(source.frame) and not pair_columns(source):  # ArcGIS draws pairs as lines
-            return read_roads(source.frame.reset_index(drop=True), options, source.name)
+            return read_roads(source.frame, options.model_copy(update={"rename": ()}), source.name)
     elif is_road_map(source):
         return read_roads(source, options)
-    travel, kind, takes_direction = _read_plain(source, options, tables)
-    unfit = [option for option in ROAD_OPTIONS if option != "speed"]
-    unfit += ["directed"] * (not takes_direction) + ["nodes"] * (not isinstance(travel, Network))
-    for option in unfit:
-        if getattr(options, option) is not NetworkOptions.model_fields[option].default:
+    travel, kind, honoured = _read_plain(source, options, tables)
+    honoured += ("speed", "nodes") if isinstance(travel, Network) else ("speed",)
+    for option in (*ROAD_OPTIONS, "directed", "nodes"):
+        is_given = getattr(options, option) is not NetworkOptions.model_fields[option].default
+        if is_given and option not in honoured:
             raise InputError(f"{flag(option)} does not apply to {kind}.")
     if options.nodes is not None and isinstance(travel, Network):
         travel = _with_nodes(travel, options, tables)
@@ -123,38 +125,38 @@ def _may_be_lines(source: Any) -> bool:
     return is_a(source, "geopandas", "GeoDataFrame") or is_a(source, "geopandas", "GeoSeries")
 
 
-def _read_plain(source: Any, options: NetworkOptions, tables: Tables) -> tuple[Travel, str, bool]:
-    """What is no road map: the result, what to call it, and whether --directed was honoured."""
+def _read_plain(source: Any, options: NetworkOptions, tables: Tables) -> _Read:
     directed = options.directed
     if isinstance(source, Travel):
-        return source, "a network that is already read; give it to read_network", False
+        return source, "a network that is already read; give it to read_network", ()
     if is_path(source) and format_of(source) == ".gr":
-        return read_dimacs(source, directed=directed is not False), "a DIMACS graph", True
+        return read_dimacs(source, directed=directed is not False), "a DIMACS graph", ("directed",)
     if is_graph(source):
         read = graphs.from_igraph if hasattr(source, "vs") else graphs.from_networkx
-        return read(source, directed=directed, crs=options.crs), "a graph", True
+        return read(source, directed=directed, crs=options.crs), "a graph", ("directed",)
     if hasattr(source, "tocoo"):
-        return graphs.from_scipy(source, directed=directed), "a graph", True
+        return graphs.from_scipy(source, directed=directed), "a graph", ("directed",)
     if isinstance(source, np.ndarray | list | tuple):
-        return points_from_array(source, crs_name(options.crs)), "plain points", False
+        return points_from_array(source, crs_name(options.crs)), "plain points", ()
     return _from_table(tables.read(source, options.rename, name="The network"), options)
 
 
-def _from_table(table: "Table", options: NetworkOptions) -> tuple[Travel, str, bool]:
+def _from_table(table: "Table", options: NetworkOptions) -> _Read:
     from facplan.io import edges, matrices
 
     if ends := edges.end_columns(table):
-        return edges.read_edges(table, ends, options.directed), "an edge list", True
+        network = edges.read_edges(table, ends, options.directed, options.oneway_codes)
+        return network, "an edge list", ("directed", "oneway_codes")
     if pair := matrices.pair_columns(table):
-        return matrices.read_long(table, pair), "a cost matrix", False
+        return matrices.read_long(table, pair), "a cost matrix", ()
     reading = Reading("demand", getattr(options, "id", None), crs_name(options.crs))
     if points := points_from_table(table, reading):
         note = f"{table.name} holds plain points, so distances are as the crow flies."
         if points.places.crs is None:
             note += " They are in the units of x and y; --crs would make them true metres."
-        return PointSet(points, notes=(note, *points.notes)), "plain points", False
+        return PointSet(points, notes=(note, *points.notes)), "plain points", ()
     if matrices.is_wide(table):
-        return matrices.read_wide(table), "a cost matrix", False
+        return matrices.read_wide(table), "a cost matrix", ()
     raise InputError(
         f"{table.name} has the columns {', '.join(table.columns[:12])}. An edge list needs from, "
         "to and a cost; a matrix needs origin, destination and a cost; points need lon and lat, "

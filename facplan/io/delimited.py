@@ -174,7 +174,11 @@ def _is_title(row: Sequence[str], below: Sequence[str], *, is_apart: bool) -> bo
 
 def _best_reading(data: bytes, name: str) -> charset_normalizer.CharsetMatch:
     encodings = ["utf_8", "utf_16", "cp1252"]
-    match = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=1).best()
+    matches = charset_normalizer.from_bytes(
+        data, cp_isolation=encodings, threshold=100, preemptive_behaviour=False
+    )
+    # A table is not prose, so how much it looks like a language says little. Order decides.
+    match = min(matches, key=lambda found: encodings.index(found.encoding), default=None)
     if match is None or "\0" in str(match):
         raise InputError(f"{name} is not a text table. Save it as CSV in UTF-8.")
     return match

@@ -1,5 +1,6 @@
 """Edge lists: a row for each edge, and a column for each metric."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from facplan.io.costs import read_costs
 from facplan.io.headings import is_label
 from facplan.io.identifiers import positions, refuse_mismatch, refuse_repeats
 from facplan.io.places import NODE, id_columns, read_positions
+from facplan.io.roads.oneway import directions
 from facplan.io.table import Table
 from facplan.model.units import counted
 from facplan.network.graph import Network
@@ -27,11 +29,6 @@ ENDS = (
     ("a_node", "b_node"),
     ("init_node", "term_node"),
 )
-_WAYS = {
-    **dict.fromkeys(("yes", "y", "true", "1", "1.0", "ft"), 1),
-    **dict.fromkeys(("no", "n", "false", "0", "0.0", "b", "both", ""), 0),
-    **dict.fromkeys(("-1", "-1.0", "tf"), -1),
-}
 
 
 def end_columns(table: Table) -> tuple[str, str] | None:
@@ -40,12 +37,16 @@ def end_columns(table: Table) -> tuple[str, str] | None:
     return next(((start, end) for start, end in found if start and end), None)
 
 
-def read_edges(table: Table, ends: tuple[str, str], directed: bool | None = None) -> Network:
+def read_edges(
+    table: Table, ends: tuple[str, str], directed: bool | None, oneway_codes: Iterable[str] = ()
+) -> Network:
     """Read an edge list. Without `directed` or a ``oneway`` column, its rows decide."""
     codes, names = pd.factorize(pd.concat([table.filled(column) for column in ends]))
     check_size(len(names), table.name)
     tail, head = codes.reshape(2, -1)
     oneway = table.find("oneway", "directed")
+    if oneway_codes and (directed is not None or not oneway):
+        raise InputError("--oneway-codes needs a column headed oneway, and no --directed.")
     others = [c for c in table.columns if c not in (*ends, oneway) and not is_label(c)]
     costs, notes = read_costs(table, others)
     two_way: Bools | bool
@@ -53,14 +54,15 @@ def read_edges(table: Table, ends: tuple[str, str], directed: bool | None = None
         two_way = not directed
         notes += [f'"{oneway}" was overruled by --{"no-" * two_way}directed.'] * bool(oneway)
     elif oneway:
-        way = table.cells(oneway).str.lower().map(_WAYS).to_numpy(float, na_value=np.nan)
-        table.refuse(np.isnan(way), oneway, 'is "{}", but should be yes, no or -1')
-        tail, head = np.where(way < 0, [head, tail], [tail, head])
-        two_way = way == 0
+        senses = directions(table, oneway, oneway_codes)[1]
+        tail, head = np.where(senses == "backward", [head, tail], [tail, head])
+        two_way = senses == "both"
+        for cost in costs.values():
+            cost.values[senses == "closed"] = np.inf
     else:
         two_way = _is_two_way(tail, head, table.name)
         reason = "two-way, since none has" if two_way else "one-way, since most have"
-        notes.append(f"The rows of {table.name} were taken as {reason} a reverse.")
+        notes.append(f"{table.name}: rows were taken as {reason} a reverse.")
     return network_from_arcs(names.to_numpy(object), tail, head, costs, two_way, notes=tuple(notes))
 
 

@@ -7,7 +7,8 @@ import os
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -58,20 +59,24 @@ def open_unpacked(path: Path) -> Any:
     return _PACKED.get(path.suffix.lower(), open)(path, "rb")
 
 
+@contextmanager
+def reading(name: object) -> Iterator[None]:
+    """Turn a failure to read or unpack a file into a message about it."""
+    try:
+        yield
+    except _DAMAGE as error:
+        raise InputError(f"{name} is cut short or damaged: {error}.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror or error}.") from None
+
+
 def read_bytes(path: Path) -> bytes:
     """All of a file, unpacked."""
-    too_large = InputError(f"{path} holds over {MOST_BYTES / 1e9:g} GB, which is past the limit.")
-    if path.stat().st_size > MOST_BYTES:
-        raise too_large
     pieces, size = [], 0
-    try:
-        with open_unpacked(path) as file:
-            while piece := file.read(2**24):
-                pieces.append(piece)
-                if (size := size + len(piece)) > MOST_BYTES:
-                    raise too_large
-    except _DAMAGE as error:
-        raise InputError(f"{path} is cut short or damaged: {error}.") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+    with reading(path), open_unpacked(path) as file:
+        stored = path.stat().st_size
+        while piece := file.read(2**24):
+            pieces.append(piece)
+            if max(stored, size := size + len(piece)) > MOST_BYTES:
+                raise InputError(f"{path} holds over {MOST_BYTES / 1e9:g} GB, past the limit.")
     return b"".join(pieces)

@@ -18,6 +18,7 @@ LAYER_FORMATS = frozenset(
 PARQUET_FORMATS = frozenset({".parquet", ".geoparquet", ".pq"})
 MOST_FEATURES = 10_000_000
 
+_KML = (".kml", ".kmz")
 _LAYER_MARK = "|layername="
 """How QGIS names one layer of a file, as in ``town.gpkg|layername=roads``."""
 
@@ -75,37 +76,42 @@ def _read_with_gdal(path: Path, chosen: str, kind: str) -> "geopandas.GeoDataFra
     import pandas
     import pyogrio
 
-    is_kml = format_of(path) in (".kml", ".kmz")
+    parts = []
     with warnings.catch_warnings(action="ignore"):  # GDAL's remarks on fields that go unused
-        layers = [
-            (dataset, name, shape)
-            for dataset in _datasets(path)
-            for name, shape in pyogrio.list_layers(dataset)
-            if shape is not None
-        ]
-        if not layers:
-            raise InputError(f"{path} has no layer with geometry.")
-        names = [name for _, name, _ in layers]
-        if chosen:
-            layers = [layer for layer in layers if layer[1].casefold() == chosen.casefold()]
-        elif not is_kml:  # there, layers are only folders
-            layers = [layer for layer in layers if kind in layer[2]] or layers
-            layers = layers if len(layers) == 1 else []
-        if not layers:
-            raise InputError(
-                f"{path} has the layers {listed(names, most=20)}. "
-                f'Choose one, as in "{path}{_LAYER_MARK}{names[0]}".'
-            )
-        parts = [
-            pyogrio.read_dataframe(dataset, layer=name, max_features=MOST_FEATURES + 1)
-            for dataset, name, _ in layers
-        ]
-        features = parts[0] if len(parts) == 1 else pandas.concat(parts, ignore_index=True)
-    if is_kml:  # a placemark is known by its name; its id is made up by the exporter
-        features = features.rename(columns={"id": "placemark"})
-    if len(features) > MOST_FEATURES:
-        raise InputError(f"{path} has over {MOST_FEATURES:,} features, which is past the limit.")
-    return features
+        for dataset, name in _layers(path, chosen, kind):
+            is_large = path.stat().st_size > MOST_FEATURES  # counting may mean a second reading
+            if is_large and pyogrio.read_info(dataset, layer=name)["features"] > MOST_FEATURES:
+                raise InputError(f"{path} has over {MOST_FEATURES:,} features, past the limit.")
+            parts.append(pyogrio.read_dataframe(dataset, layer=name))
+        features = pandas.concat(parts, ignore_index=True)
+    # A placemark is known by its name: its id is made up by the exporter.
+    return features.rename(columns={"id": "placemark"}) if format_of(path) in _KML else features
+
+
+def _layers(path: Path, chosen: str, kind: str) -> list[tuple[Any, str]]:
+    """The one layer that is meant; or all those of a KML file, where they are only folders."""
+    import pyogrio
+
+    layers = [
+        (dataset, name, shape)
+        for dataset in _datasets(path)
+        for name, shape in pyogrio.list_layers(dataset)
+        if shape is not None
+    ]
+    if not layers:
+        raise InputError(f"{path} has no layer with geometry. Save a plain table as CSV.")
+    names = [name for _, name, _ in layers]
+    if chosen:
+        layers = [layer for layer in layers if layer[1].casefold() == chosen.casefold()]
+    elif format_of(path) not in _KML:
+        layers = [layer for layer in layers if kind in layer[2]] or layers
+        layers = layers if len(layers) == 1 else []
+    if not layers:
+        raise InputError(
+            f"{path} has the layers {listed(names, most=20)}. "
+            f'Choose one, as in "{path}{_LAYER_MARK}{names[0]}".'
+        )
+    return [(dataset, name) for dataset, name, _ in layers]
 
 
 def _datasets(path: Path) -> list[Any]:

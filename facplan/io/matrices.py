@@ -54,7 +54,7 @@ def read_long(table: Table, pair: tuple[str, str]) -> CostMatrix:
     others.sort(key=lambda column: plain(column) not in ("cost", "networkcost", "networkco"))
     costs, notes = read_costs(table, others, blank=np.inf)
     cell = site * len(destinations) + point
-    grids = {}
+    grids: dict[str, Costs] = {}
     for name, cost in costs.items():
         grid = np.full(len(origins) * len(destinations), np.inf)
         grid[cell] = cost.values

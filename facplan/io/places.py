@@ -66,7 +66,8 @@ def read_positions(table: Table, crs: str | None, blank: float | None = None) ->
     if geometry is None and (column := table.find(*WELL_KNOWN_TEXT)) is not None:
         import shapely
 
-        shapes = shapely.from_wkt(table.text(column), on_invalid="ignore")
+        with np.errstate(over="ignore"):
+            shapes = shapely.from_wkt(table.text(column), on_invalid="ignore")
         table.refuse(shapely.is_missing(shapes), column, 'is "{}", which is not well-known text')
         return _checked(table, _of_shapes(shapes, crs))
     return None
@@ -103,7 +104,8 @@ def _of_shapes(shapes: Any, crs: str | None) -> Positions:
     """A shape stands at its centroid; or, where that is outside it, at a point inside."""
     import shapely
 
-    points = np.where(shapely.is_empty(shapes), None, shapes)
+    is_sound = (np.abs(shapely.bounds(shapes)) < 1e100).all(axis=1)  # an empty one's are NaN
+    points: Any = np.where(is_sound, shapes, None)
     wide = shapely.get_type_id(points) > shapely.GeometryType.POINT
     if wide.any():
         shapes = points.copy()
@@ -112,7 +114,7 @@ def _of_shapes(shapes: Any, crs: str | None) -> Positions:
         is_inside = shapely.intersects(shapes[wide], middle)
         points[wide] = np.where(is_inside, middle, shapely.point_on_surface(shapes[wide]))
     xy = np.column_stack([shapely.get_x(points), shapely.get_y(points)])
-    return Positions(np.where(np.isfinite(xy), xy, np.nan), crs, shapes if wide.any() else None)
+    return Positions(xy, crs, shapes if wide.any() else None)
 
 
 def _checked(table: Table, found: Positions) -> Positions:

@@ -218,7 +218,7 @@ def read_table(source: Any, rename: Iterable[str] = (), *, name: str = "", kind:
 
 def as_text(cell: Any) -> str:
     """A cell as its owner would write it: 7.0 is ``7``."""
-    is_whole = isinstance(cell, float | np.floating) and cell.is_integer() and abs(cell) < 1e16
+    is_whole = isinstance(cell, float | np.floating) and cell.is_integer() and np.abs(cell) < 1e16
     return str(int(cell)) if is_whole else str(cell).strip()
 
 
@@ -264,9 +264,12 @@ def _read_sheet(path: Path) -> pd.DataFrame:
     """The first sheet that holds a table."""
     import python_calamine
 
+    content = io.BytesIO(read_bytes(path))
     try:
-        book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(read_bytes(path)))
-        sheets = (book.get_sheet_by_name(name) for name in book.sheet_names)
+        book = python_calamine.CalamineWorkbook.from_filelike(content)
+        sheets = (
+            book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+        )
         sheet = max(sheets, key=lambda sheet: (sheet.height > 1, sheet.width > 1))
         rows = sheet.to_python(skip_empty_area=False)
     except (python_calamine.CalamineError, OSError) as error:

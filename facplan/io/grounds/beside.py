@@ -78,7 +78,7 @@ def _with_zones(located: Located, joiner: Joiner, at: Positions) -> Located:
     portions[is_piece] = portion
     places = replace(pieces.places, ids=told_apart(as_ids(pieces.places.ids)))
     return replace(pieces, places=places, portion=portions).noting(
-        f"Spread {counted(np.count_nonzero(counts), 'large zone')} over the streets inside, "
+        f"Spread {counted(len(np.unique(zone)), 'large zone')} over the streets inside, "
         f"as {counted(len(zone), 'point')}."
     )
 

@@ -45,7 +45,7 @@ class MatrixGround(Ground):
         at = at and at.to(self.crs_for(at.crs))
         located = located_rows(table, reading, ids, at, np.where(found < 0, np.nan, found)[:, None])
         if reading.role == "demand" and (spare := len(known) - int((found >= 0).sum())):
-            return located.noting(f"Left out {counted(spare, 'destination')} not in {table.name}.")
+            return located.noting(f"{table.name} leaves out {counted(spare, 'destination')}.")
         return located
 
     def why_off(self, located: Located, reading: Reading) -> str:

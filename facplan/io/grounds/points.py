@@ -1,6 +1,6 @@
 """Places on open ground, a straight line or a great circle apart."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -84,14 +84,14 @@ class PointGround(Ground):
         return self.source.points
 
     def find(self, table: "Table", reading: Reading) -> Located:
-        from facplan.io.grounds.rows import borrowed, located_rows
+        from facplan.io.grounds.rows import borrowed
 
-        own = self.source.points
-        if own.address.shape[1] != 2 and not self.crs and table.columns[:2] == ["0", "1"]:
-            array = points_from_array(table.frame, None).points
-            found = located_rows(table, reading, array.places.ids, None, array.address)
-            found = replace(found, places=replace(found.places, xy=array.places.xy))
-        elif (found := points_from_table(table, reading, self.crs)) is None:  # type: ignore[assignment]
+        own, found = self.source.points, None
+        if self.crs or own.address.shape[1] == 2:
+            found = points_from_table(table, reading, self.crs)
+        elif table.columns[:2] == ["0", "1"]:  # only an array has that many coordinates
+            found = points_from_array(table.frame, None).points
+        if found is None:
             return borrowed(table, reading, own, "the points")
         if found.address.shape[1] != own.address.shape[1] or found.places.crs != self.crs:
             raise InputError(
