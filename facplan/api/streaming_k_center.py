@@ -70,7 +70,7 @@ class StreamingKCenter(ClusterMixin, BaseEstimator):
 
     def fit(self, X: Any, y: None = None) -> Self:
         """Forget any earlier points, and take these."""
-        vars(self).pop("_run", None)
+        self.__dict__.pop("_run", None)
         self.partial_fit(X)
         if not (is_path(X) or isinstance(X, Iterator)):
             self.labels_ = self.predict(X)
@@ -165,7 +165,7 @@ class StreamingKCenter(ClusterMixin, BaseEstimator):
         return self.k, self.eps, self.outliers, self.min_size, self.method
 
     def _keep(self, run: Run, intake: Intake) -> None:
-        vars(self).pop("labels_", None)
+        self.__dict__.pop("labels_", None)
         self._run, self._intake, self._kept_goal = run, intake, self._goal()
 
     def _started(self) -> tuple[Run, Intake]:

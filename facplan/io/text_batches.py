@@ -3,7 +3,6 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
 
@@ -12,12 +11,11 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from facplan.errors import InputError
 from facplan.io.batches import Batch, Reader
 from facplan.io.blocks import has_odd_quotes, whole_rows
 from facplan.io.coordinates import Coordinates
 from facplan.io.delimited import Layout, encoding_of
-from facplan.io.files import _DAMAGE
+from facplan.io.files import reading
 from facplan.io.headings import renamed
 from facplan.io.table import Table, with_headings
 
@@ -103,16 +101,6 @@ class TextReader(Reader):
     def _below_headings(self, block: bytes) -> bytes:
         above = re.match(rb"(?:[^\r\n]*(?:\r\n|\r|\n|$)){%d}" % self._layout.skip, block)
         return block[above.end() if above else 0 :]
-
-
-@contextmanager
-def reading(name: str) -> Iterator[None]:
-    try:
-        yield
-    except _DAMAGE as error:
-        raise InputError(f"{name} is cut short or damaged: {error}.") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {name}: {error.strerror or error}.") from None
 
 
 def _head(blocks: Iterator[bytes]) -> tuple[bytes, bytes]:

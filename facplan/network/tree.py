@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facplan.arrays import Bools, Floats, Ints, kernel
+from facplan.arrays import Floats, Ints, kernel
 
 MOST_HALVINGS = 12
 """A node has at most 2**12 children, so that sorting into them stays in the cache."""
+SAMPLE = 256
 
 
 class Leaves(NamedTuple):
@@ -27,48 +28,52 @@ class Leaves(NamedTuple):
 def leaves_of(points: Floats, size: int) -> Leaves:
     """Split until each leaf has at most `size` points, or only one location."""
     axes, order = np.array(points.T, np.float64, order="C"), np.arange(len(points))
-    begins = np.zeros(len(points) + 1, np.bool_)
-    begins[[0, -1]] = True
-    _split(axes, order, begins, size)
-    start = np.flatnonzero(begins)
+    start = _split(axes, order, size)
     low, high = (extreme.reduceat(axes, start[:-1], axis=1) for extreme in (np.minimum, np.maximum))
     return Leaves(axes, order, start.astype(np.uint64), low, high)
 
 
 @kernel
-def _split(axes: Floats, order: Ints, begins: Bools, size: int) -> None:
-    """Reorder `axes` and `order` in place, and mark in `begins` where each leaf starts."""
+def _split(axes: Floats, order: Ints, size: int) -> Ints:
+    """Reorder `axes` and `order` in place, and give where each leaf starts."""
     cells, places = np.empty(len(order), np.uint32), np.empty(len(order), np.uint32)
     spare = np.empty(len(order), np.int64)
-    first = 0
-    while first < len(order):
-        last = first + 1
-        while not begins[last]:
-            last += 1
-        count = _grid(axes, first, last, size, cells) if last - first > size else 1
+    # Finished leaves grow from the front; the ends of the nodes still to do, from the back.
+    marks, done, waiting = np.empty(len(order) + 2, np.int64), 0, len(order) + 1
+    marks[done], marks[waiting] = 0, len(order)
+    while marks[done] < len(order):
+        first, last, count = marks[done], marks[waiting], 1
+        for step in ((last - first) // SAMPLE + 1, 1):  # a sample may hold only one location
+            if count == 1 and last - first > size:
+                count = _grid(axes, first, last, step, size, cells)
         if count == 1:
-            first = last
+            done, waiting = done + 1, waiting + 1
+            marks[done] = last
             continue
         ends = _rank(cells[: last - first], count, places)
         for axis in range(len(axes)):
             _permute(axes[axis].view(np.int64)[first:last], places, spare)
         _permute(order[first:last], places, spare)
-        opened = 0
-        for cell in range(1, count):  # small neighbours share a leaf
-            if ends[cell] - opened > size:
-                opened = ends[cell - 1]
-                begins[first + opened] = True
+        for cell in range(count - 1, 0, -1):  # small neighbours share a leaf
+            begins = first + (ends[cell - 2] if cell > 1 else 0)
+            cut = first + ends[cell - 1]
+            if marks[waiting] - begins > size and begins < cut < marks[waiting]:
+                waiting -= 1
+                marks[waiting] = cut
+    return marks[: done + 1]
 
 
 @kernel
-def _grid(axes: Floats, first: int, last: int, size: int, cells: Ints) -> int:
-    """Lay squarish cells over a node; fill in each point's, and return how many there are."""
+def _grid(axes: Floats, first: int, last: int, step: int, size: int, cells: Ints) -> int:
+    """Lay squarish cells over a node; fill in each point's, and return how many there are.
+
+    The grid spans every `step`-th point. Any beyond it fall in the cells at its edge.
+    """
     low, width, across = np.empty(len(axes)), np.empty(len(axes)), np.empty(len(axes))
     for axis in range(len(axes)):
-        values = axes[axis, first:last]
-        least = most = values[0]
-        for i in range(len(values)):
-            least, most = min(least, values[i]), max(most, values[i])
+        least = most = axes[axis, first]
+        for place in range(first, last, step):
+            least, most = min(least, axes[axis, place]), max(most, axes[axis, place])
         low[axis], width[axis], across[axis] = least, most - least, 1
     count = 1
     while count * size < 2 * (last - first) and count < 2**MOST_HALVINGS:
@@ -87,7 +92,8 @@ def _grid(axes: Floats, first: int, last: int, size: int, cells: Ints) -> int:
             values, least = axes[axis, first:last], low[axis]
             scale, steps = 1 / width[axis], np.int32(across[axis])
             for i in range(len(values)):
-                cells[i] = cells[i] * steps + min(np.int32((values[i] - least) * scale), steps - 1)
+                along = min(max((values[i] - least) * scale, 0.0), steps - 1.0)
+                cells[i] = cells[i] * steps + np.int32(along)
     return count
 
 

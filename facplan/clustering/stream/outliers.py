@@ -103,9 +103,9 @@ class Outliers(Summary):
             copy = self._settled(copies[0], cloud)
             if copy.guess == copies[0].guess:
                 spare = self.k - len(copy.centers)
-                picks = cover(cloud.over(copy.free), spare, self.outliers, 2 * copy.guess)
-                if picks is not None:
-                    centers = Counted.joined(copy.centers, copy.free[picks]).rows
+                more = cover(cloud.over(copy.free), spare, self.outliers, 2 * copy.guess)
+                if more is not None:
+                    centers = Counted.joined(copy.centers, copy.free[more]).rows
                     return Answer(centers, 4 * copy.guess + self.drift, bound)
                 copy = self._raised(copy, cloud)
             copies[0], bound = copy, max(bound, copy.proved)

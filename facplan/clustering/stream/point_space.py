@@ -115,7 +115,7 @@ class _PointCloud(Cloud):
     def __post_init__(self) -> None:
         self._placed = self.space.placed(self.points.rows)
         # This size balances the time spent on boxes against that spent on points.
-        self._leaves = leaves_of(self._placed, max(32, math.isqrt(len(self.points)) // 3))
+        self._leaves = leaves_of(self._placed, 32 + 3 * math.isqrt(len(self.points)) // 2)
         self._sizes = np.diff(self._leaves.start).astype(np.int64)
         self._counts, self._totals = self._by_leaf(self.points.counts)
 

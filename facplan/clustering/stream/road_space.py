@@ -135,7 +135,8 @@ class _RoadCloud(Cloud):
         return _RoadCloud(self.atlas, points)
 
     def lead(self, centers: Floats, radius: float, most: int) -> tuple[Ints, Ints]:
-        left, old, leaders, counts = np.arange(len(self.points)), self.atlas.find(centers), [], []
+        left, old = np.arange(len(self.points)), self.atlas.find(centers)
+        leaders, counts = list[int](), list[int]()
         while len(counts) < len(old) or (len(left) and len(leaders) < most):
             if len(counts) >= len(old):
                 leaders.append(left[0])

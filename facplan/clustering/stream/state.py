@@ -118,11 +118,12 @@ def write_state(run: Run, path: Path) -> None:
         | dict(zip(("centers", "free"), _listed([copy.centers, copy.free]), strict=True))
         for copy in summary.copies
     ]
-    state = State(
-        format=FORMAT, version=VERSION, settings=summary.settings, coordinates=run.coordinates,
-        space=summary.space.name, seen=summary.seen, skipped=run.skipped, drift=summary.drift,
-        inherited=summary.inherited, bookmarks=run.bookmarks, copies=copies,
-    )  # fmt: skip
+    state = State.model_validate(
+        {"format": FORMAT, "version": VERSION, "settings": summary.settings, "copies": copies}
+        | {"space": summary.space.name}
+        | {name: getattr(run, name) for name in ("coordinates", "skipped", "bookmarks")}
+        | {name: getattr(summary, name) for name in ("seen", "drift", "inherited")}
+    )
     # A state may be copied from folder to folder, so its content shows whose it is.
     with writing_folder(path.parent) as scratch:
         if path.exists() and not _is_state(path):
