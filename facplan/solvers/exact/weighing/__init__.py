@@ -1,0 +1,1 @@
+"""What coverage and percentiles share: cover the most weight with k disks, and prove it."""

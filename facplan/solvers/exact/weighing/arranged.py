@@ -1,0 +1,68 @@
+"""A problem with its sites and points in the order that keeps disks short."""
+
+from functools import cached_property
+
+import numpy as np
+
+from facplan.arrays import Floats, Ints
+from facplan.model.problem import Problem
+from facplan.model.selection import Certificate
+from facplan.network.matrix import MatrixDistances
+from facplan.solvers.disks import Disks
+from facplan.solvers.effort import Effort
+from facplan.solvers.exact.weighing.cover import Cover
+
+MOST_TABULATED = 40_000
+"""So few costs are quicker to look up than to find again for each radius."""
+
+
+class Arranged:
+    """Plans here are places in `sites`, which leads back to the problem's own numbers."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.sites, self.points = problem.distances.locality
+        self.metrics = [metric.take(self.sites, self.points) for metric in problem.judged]
+        self.every_site = np.arange(len(self.sites))
+        if len(self.sites) * len(self.points) <= MOST_TABULATED:
+            self.metrics = [MatrixDistances(each.rows(self.every_site)) for each in self.metrics]
+        self.weight = problem.weight[self.points].astype(float)
+        self.is_existing = problem.is_existing[self.sites]
+
+    @cached_property
+    def need(self) -> float:
+        """The weight that a plan must cover."""
+        return float(self.weight.sum()) - self.problem.spare_weight
+
+    def cover(self, radius: float, effort: Effort, sites: Ints | None = None) -> Cover:
+        """The covering problem at a radius, for all sites or only some."""
+        problem, sites = self.problem, self.every_site if sites is None else sites
+        disks = Disks.within(self.metrics, min(radius, np.finfo(float).max), sites, effort)
+        k = min(problem.k, len(sites))
+        return Cover(disks, self.weight, k, problem.due, self.is_existing[sites], problem.keep)
+
+    def spread(self, count: int) -> Ints:
+        """About `count` sites from all over the map."""
+        return np.unique((np.arange(count) + 0.5) * len(self.sites) // count).astype(np.int64)
+
+    def first_plan(self, effort: Effort) -> Ints:
+        """An allowed plan that takes no work: from the hint, or else evenly spread."""
+        k, keep = min(self.problem.k, len(self.sites)), self.problem.keep
+        hinted = np.arange(0) if effort.hint is None else effort.hint.sites
+        wanted = np.append(np.flatnonzero(np.isin(self.sites, hinted)), self.spread(k))
+        existing = np.append(wanted[self.is_existing[wanted]], np.flatnonzero(self.is_existing))
+        return _firsts(np.append(_firsts(existing)[:keep], wanted))[:k]
+
+    def selected(self, plan: Ints) -> Ints:
+        return np.sort(self.sites[plan])
+
+    def certificate(self, prices: Floats, radius: float, proves: float) -> Certificate:
+        """The multipliers that are not zero, by the problem's own numbers."""
+        layer, point = np.nonzero(prices)
+        multipliers = prices[layer, point] * self.weight[point]
+        metrics = layer if len(prices) > 1 else None
+        return Certificate("coverage", proves, self.points[point], multipliers, radius, metrics)
+
+
+def _firsts(values: Ints) -> Ints:
+    return values[np.sort(np.unique(values, return_index=True)[1])]

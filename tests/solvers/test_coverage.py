@@ -1,0 +1,134 @@
+"""Coverage, percentiles and fewest-for-a-share against enumeration and a plain integer program."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.optimize import Bounds, LinearConstraint, milp
+
+from facplan.errors import InfeasibleError
+from facplan.model.evaluate import serve
+from facplan.model.problem import Problem
+from facplan.network.points import PointDistances
+from facplan.solvers.effort import Effort
+from facplan.solvers.exact.coverage import most_coverage
+from facplan.solvers.exact.percentile import fewest_for_share, least_percentile
+from tests.oracle import allowed_plans, best_value, random_problem
+
+SOLVERS = {
+    "coverage": most_coverage,
+    "percentile": least_percentile,
+    "worst": least_percentile,
+    "fewest": fewest_for_share,
+}
+
+
+def solved(problem, **limits):
+    selection = SOLVERS[problem.objective](problem, Effort(workers=1, **limits))
+    assert len(set(selection.sites)) == len(selection.sites) <= problem.k
+    assert problem.is_existing[selection.sites].sum() >= problem.keep
+    return selection, serve(problem, selection.sites).value
+
+
+def check_certificate(problem, tables, selection):
+    """Recompute the bound from the multipliers and plain tables."""
+    if (certificate := selection.certificate) is None:
+        return
+    multipliers = np.zeros((len(tables), len(problem.demand)))
+    layer = 0 if certificate.metrics is None else certificate.metrics
+    multipliers[layer, certificate.points] = certificate.weights
+    priority = 1 if problem.priority is None else problem.priority
+    worth = sum(
+        (table * priority <= certificate.radius) @ own / problem.due
+        for table, own in zip(tables, multipliers, strict=True)
+    )
+    k = certificate.proves - 1 if problem.objective == "fewest" else problem.k
+    plans = allowed_plans(replace(problem, k=int(k)))
+    most = max((worth[list(plan)].sum() for plan in plans), default=-np.inf)
+    most += np.maximum(problem.weight - multipliers.sum(axis=0), 0).sum()
+    if problem.objective == "coverage":
+        assert min(most / problem.total_weight, 1) == pytest.approx(certificate.proves)
+        assert selection.bound <= certificate.proves
+    else:
+        assert most < problem.weight.sum() - problem.spare_weight
+        assert certificate.proves <= selection.bound
+
+
+@pytest.mark.parametrize("objective", SOLVERS)
+@pytest.mark.parametrize("seed", range(60))
+def test_equal_to_enumeration(objective, seed):
+    problem, tables = random_problem(seed, objective, sites=10, points=14)
+    best = best_value(problem, tables)
+    if best == np.inf:
+        with pytest.raises(InfeasibleError):
+            solved(problem)
+        return
+    selection, value = solved(problem, seed=seed)
+    assert value == selection.bound == best
+    check_certificate(problem, tables, selection)
+
+
+def scattered(seed, objective, sites=60, points=250, **fields):
+    rng = np.random.default_rng(seed)
+    distances = PointDistances(rng.random((sites, 2)), rng.random((points, 2)))
+    fields["weight"] = rng.random(points) + 0.01 if seed % 2 else np.ones(points)
+    if seed % 3 == 0:
+        fields |= {"existing": np.arange(5), "keep": 5 - seed % 4}
+    return Problem.over(distances, objective=objective, **fields)
+
+
+def most_weight(problem, radius, k):
+    """The textbook integer program."""
+    sites, points = problem.distances.shape
+    reach = problem.distances.rows(np.arange(sites)).T <= radius
+    counts = np.pad([np.ones(sites), problem.is_existing], [(0, 0), (0, points)])
+    rules = [
+        LinearConstraint(np.hstack([reach, -problem.due * np.eye(points)]), lb=0),
+        LinearConstraint(counts, [0, problem.keep], k),
+    ]
+    cost = np.append(np.zeros(sites), -problem.weight)
+    exact = {"mip_rel_gap": 0}
+    return -milp(cost, constraints=rules, integrality=1, bounds=Bounds(0, 1), options=exact).fun
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_branching_agrees_with_an_integer_program(seed):
+    """At this size the multipliers leave a gap, and points are merged."""
+    problem = scattered(seed, "coverage", k=9, within=0.2)
+    selection, value = solved(problem)
+    assert value == pytest.approx(most_weight(problem, 0.2, 9) / problem.total_weight)
+    assert selection.bound == pytest.approx(value, rel=1e-9)
+
+    problem = scattered(seed, "percentile", k=7, share=0.9)
+    selection, value = solved(problem)
+    assert selection.bound == value
+    assert most_weight(problem, math.nextafter(value, 0), 7) < 0.9 * problem.total_weight - 1e-6
+
+    problem = scattered(seed, "fewest", within=0.2, share=0.9)
+    selection, value = solved(problem)
+    assert selection.bound == value
+    assert most_weight(problem, 0.2, value - 1) < 0.9 * problem.total_weight - 1e-6
+
+
+@pytest.mark.parametrize("objective", ["coverage", "percentile"])
+def test_a_gap_or_the_clock_leaves_a_true_bound(objective):
+    problem = scattered(3, objective, 1200, 900, k=8, within=0.2, share=0.9)
+    best = solved(problem)[1]
+    for limits in ({"gap": 0.02}, {"time_limit": 0}, {"time_limit": 0.02}):
+        selection, value = solved(problem, **limits)
+        assert min(value, selection.bound) <= best <= max(value, selection.bound)
+        assert "gap" not in limits or abs(value - selection.bound) <= 0.02 * value
+
+
+def test_the_plan_does_not_depend_on_the_workers():
+    problem = scattered(1, "percentile", 1500, 1500, k=10, share=0.9)
+    one, two = (least_percentile(problem, Effort(gap=0.003, workers=n)) for n in (1, 2))
+    assert np.array_equal(one.sites, two.sites)
+    assert one.bound == two.bound
+
+
+def test_a_hint_stands_when_there_is_no_time():
+    problem = scattered(1, "percentile", k=5, share=0.9)
+    best, value = solved(problem)
+    assert solved(problem, hint=best, time_limit=0)[1] == value
