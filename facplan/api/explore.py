@@ -55,9 +55,7 @@ def first_draft(network: Any, options: ExploreOptions) -> Draft:
     """The layout that the page opens with."""
     for name in ("capacity", "min_load"):
         if getattr(options, name) is not None:
-            raise InputError(
-                f"explore sends each point to its nearest station, so it cannot honour {flag(name)}."
-            )
+            raise InputError(f"explore cannot honour {flag(name)}: it sends the nearest station.")
     check_free(options.out, [])
     counts_itself = options.objective.strip().lower() in ("fewest", "cost")
     if options.k is None and options.existing is None and not counts_itself:

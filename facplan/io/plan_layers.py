@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyogrio
 import shapely
 from pyogrio import errors, raw
 
@@ -17,6 +18,7 @@ from facplan.io.geography.scene import Scene, along_roads, crs_of
 from facplan.io.plan_tables import Table, band_names, cost_names, station_names, with_own_columns
 from facplan.io.spreadsheet import arrow_column, is_text
 
+_WAITING = "OGR_SQLITE_SYNCHRONOUS"
 _NO_CRS = 'LOCAL_CS["Undefined Cartesian SRS"]'
 _WHOLE = r"^(0|-?[1-9]\d{0,8})$"
 _DECIMAL = r"^-?(0|[1-9]\d{0,8})(\.\d+)?$"
@@ -47,9 +49,15 @@ def plan_layers(scene: Scene, stations: Table, demand: Table) -> dict[str, Layer
 
 
 def write_geopackage(layers: Mapping[str, Layer], path: Path) -> None:
-    for name, layer in layers.items():
-        # Older QGIS warns about later versions, which add nothing that is used here.
-        _write(layer, path, name, "GPKG", dataset_options={"VERSION": "1.2"})
+    """Write to a scratch file, which need not wait for the disk after every step."""
+    before = pyogrio.get_gdal_config_option(_WAITING)
+    pyogrio.set_gdal_config_options({_WAITING: "OFF"})
+    try:
+        for name, layer in layers.items():
+            # Older QGIS warns about later versions, which add nothing that is used here.
+            _write(layer, path, name, "GPKG", dataset_options={"VERSION": "1.2"})
+    finally:
+        pyogrio.set_gdal_config_options({_WAITING: before})
 
 
 def write_geojson(layer: Layer, path: Path) -> None:
