@@ -1,5 +1,6 @@
 """Read places, and find them on a ground."""
 
+import re
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -7,9 +8,12 @@ import numpy as np
 from facplan.api.options.problem import TravelOptions
 from facplan.arrays import Floats
 from facplan.errors import InputError, listed
+from facplan.io import files
 from facplan.io.grounds.base import Ground, Located, Reading, Role
 from facplan.io.join import REACH_M
+from facplan.io.layer import layer_file
 from facplan.io.reference import crs_name
+from facplan.model.plan import Plan
 from facplan.model.units import counted, quantity
 
 if TYPE_CHECKING:
@@ -59,7 +63,9 @@ def reading_for(options: TravelOptions, role: Role) -> Reading:
 
 
 def read_places(ground: Ground, source: Any, options: TravelOptions, role: Role) -> "Table":
-    """The table of some places: a file, a data frame, ``osm:buildings`` or ``osm:stations``."""
+    """The table of some places: a file, a data frame, a plan, or ``osm:stations`` and its kin."""
+    from facplan.io.table import read_table
+
     name = {"demand": "The demand", "site": "The sites", "station": "The stations"}[role]
     if isinstance(source, str) and source.startswith("osm:"):
         from facplan.io.roads.landmarks import read_landmarks
@@ -67,6 +73,10 @@ def read_places(ground: Ground, source: Any, options: TravelOptions, role: Role)
         if ground.network is None:
             raise InputError(f"{source} needs roads from OpenStreetMap.")
         name, source = source, read_landmarks(ground.network, source)
+    elif (plan := _as_plan(source)) is not None:
+        name, layout = str(source) if files.is_path(source) else "The plan", plan.stations
+        source = layout[[c for c in layout if c == "geometry" or layout[c].notna().any()]]
+        return read_table(source, name=name)
     return ground.tables.read(source, options.rename, name=name)
 
 
@@ -104,6 +114,21 @@ def amounts(located: Located, column: str, option: str, blank: float | None = No
             f"table. Give {'--demand' if option in ('--weight', '--priority') else '--sites'}."
         )
     return located.table.amounts(located.table.column(column), blank=blank)[located.row]
+
+
+def _as_plan(source: Any) -> Plan | None:
+    """The plan that `source` is, or whose file or folder it names."""
+    if not files.is_path(source):
+        return source if isinstance(source, Plan) else None
+    from facplan.io.plan_file import PLAN_FILE, plan_path, read_plan
+
+    path = files.existing_path(layer_file(source))
+    if path.is_file() and path.suffix.lower() == ".json":  # which may also be GeoJSON
+        with files.reading(path), path.open("rb") as file:
+            is_plan = re.match(rb'\W*format"', file.read(100)) is not None
+    else:
+        is_plan = (path / PLAN_FILE).is_file()
+    return read_plan(plan_path(path)).to_plan() if is_plan else None
 
 
 def _find(ground: Ground, table: "Table", reading: Reading, among: Located | None) -> Located:

@@ -100,7 +100,7 @@ def read_travel(source: Any, options: NetworkOptions, tables: Tables | None = No
 
         source = tables.read(source, options.rename, name="The network", kind="LineString")
         if is_road_map(source.frame) and not pair_columns(source):  # ArcGIS draws pairs as lines
-            return read_roads(source.frame, options.model_copy(update={"rename": ()}), source.name)
+            return read_roads(source, options, source.name)
     elif is_road_map(source):
         return read_roads(source, options)
     travel, kind, honoured = _read_plain(source, options, tables)

@@ -160,6 +160,20 @@ def find_headings(rows: Sequence[Sequence[str]], name: str) -> tuple[tuple[str, 
     return tuple(rows[top]), top + 1
 
 
+def with_headings(cells: pd.DataFrame, headings: Sequence[str]) -> pd.DataFrame:
+    """Name the columns of text, and drop empty rows, remarks and repeats of the headings."""
+    first = cells[0]
+    maybe = cells[(first == "") | (first == headings[0]) | first.str.startswith("#")]
+    rest = maybe.iloc[:, 1:]
+    is_spare = (rest == "").all(axis=1) & ((maybe[0] != headings[0]) | (maybe[0] == ""))
+    is_spare &= ~maybe[0].str.fullmatch(r"#\S+") | (len(headings) > 1)
+    if not all(map(is_number, headings)):
+        is_spare |= (maybe == list(headings)).all(axis=1)
+    cells = cells.drop(maybe.index[is_spare]) if is_spare.any() else cells
+    used = [place for place, name in enumerate(headings) if name or (cells[place] != "").any()]
+    return cells[used].set_axis([headings[place] for place in used], axis=1)
+
+
 def _is_title(row: Sequence[str], below: Sequence[str], *, is_apart: bool) -> bool:
     """Whether a row of words further down is the likelier one to hold the headings."""
     if any(plain(cell) in _PLAIN_HEADINGS for cell in row):

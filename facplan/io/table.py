@@ -1,12 +1,9 @@
 """The one reader of tables: text, spreadsheets, Parquet, GIS layers and data frames."""
 
-import io
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,12 +13,12 @@ from numpy.typing import NDArray
 from facplan.arrays import Bools, Floats
 from facplan.errors import InputError, suggestion
 from facplan.io import numerals
-from facplan.io.delimited import SAMPLE_ROWS, TEXT, find_headings, read_delimited
+from facplan.io.binary_tables import MOST_ROWS, as_text, read_parquet, read_sheet
+from facplan.io.delimited import TEXT, read_delimited, with_headings
 from facplan.io.files import existing_path, format_of, is_path, read_bytes
 from facplan.io.headings import is_label, plain, renamed
 from facplan.io.layer import PARQUET_FORMATS, is_layer, layer_file, read_layer
 
-MOST_ROWS = 50_000_000
 SHEET_FORMATS = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
 
 _TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "summe", "gesamt", "totaal", "totale"})
@@ -216,81 +213,17 @@ def read_table(source: Any, rename: Iterable[str] = (), *, name: str = "", kind:
     return replace(table, frame=frame, first_headings=first)
 
 
-def as_text(cell: Any) -> str:
-    """A cell as its owner would write it: 7.0 is ``7``."""
-    is_whole = isinstance(cell, float | np.floating) and cell.is_integer() and np.abs(cell) < 1e16
-    return str(int(cell)) if is_whole else str(cell).strip()
-
-
-def with_headings(cells: pd.DataFrame, headings: Sequence[str]) -> pd.DataFrame:
-    """Name the columns of text, and drop empty rows, remarks and repeats of the headings."""
-    first = cells[0]
-    maybe = cells[(first == "") | (first == headings[0]) | first.str.startswith("#")]
-    rest = maybe.iloc[:, 1:]
-    is_spare = (rest == "").all(axis=1) & ((maybe[0] != headings[0]) | (maybe[0] == ""))
-    is_spare &= ~maybe[0].str.fullmatch(r"#\S+") | (len(headings) > 1)
-    if not all(map(numerals.is_number, headings)):
-        is_spare |= (maybe == list(headings)).all(axis=1)
-    cells = cells.drop(maybe.index[is_spare]) if is_spare.any() else cells
-    used = [place for place, name in enumerate(headings) if name or (cells[place] != "").any()]
-    return cells[used].set_axis([headings[place] for place in used], axis=1)
-
-
 def _from_file(source: Any, kind: str) -> Table:
     name, path = str(source), existing_path(layer_file(source))
     if is_layer(source) or format_of(path) in PARQUET_FORMATS:
-        frame = read_layer(source, kind) if is_layer(source) else _read_parquet(path)
+        frame = (
+            read_layer(source, kind) if is_layer(source) else _index_as_column(read_parquet(path))
+        )
         return Table(name, frame.set_axis(pd.RangeIndex(1, len(frame) + 1)))
     if format_of(path) in SHEET_FORMATS:
-        return Table(name, _read_sheet(path))
+        return Table(name, read_sheet(path))
     layout, cells = read_delimited(read_bytes(path), name)
     return Table(name, with_headings(cells, layout.headings), layout.separator)
-
-
-def _read_parquet(path: Path) -> pd.DataFrame:
-    import pyarrow.parquet
-
-    try:
-        about = pyarrow.parquet.read_metadata(path)
-        if about.num_rows > MOST_ROWS:
-            raise InputError(f"{path} has over {MOST_ROWS:,} rows, which is past the limit.")
-        frame = read_layer(path) if b"geo" in (about.metadata or {}) else pd.read_parquet(path)
-    except (pa.ArrowException, OSError) as error:
-        _damaged(path, "a Parquet file", error)
-    return _index_as_column(frame)
-
-
-def _read_sheet(path: Path) -> pd.DataFrame:
-    """The first sheet that holds a table."""
-    import python_calamine
-
-    content = io.BytesIO(read_bytes(path))
-    try:
-        book = python_calamine.CalamineWorkbook.from_filelike(content)
-        sheets = (
-            book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
-        )
-        sheet = max(sheets, key=lambda sheet: (sheet.height > 1, sheet.width > 1))
-        rows = sheet.to_python(skip_empty_area=False)
-    except (python_calamine.CalamineError, OSError) as error:
-        _damaged(path, "a spreadsheet", error)
-    margin = sheet.start[1] if sheet.start else 0
-    rows = [row[margin:] for row in rows]
-    headings, first = find_headings([list(map(as_text, r)) for r in rows[:SAMPLE_ROWS]], str(path))
-    cells = pd.DataFrame(rows[first:], range(first + 1, len(rows) + 1), range(len(headings)))
-    text = with_headings(cells.map(as_text).astype(TEXT), headings)
-    # Numbers that the sheet holds as numbers owe nothing to a decimal mark.
-    return text.apply(_typed) if len(text) else text
-
-
-def _typed(cells: pd.Series) -> pd.Series:
-    numbers = pd.Series(numerals.to_numbers(cells, "."), cells.index)
-    return numbers if (numbers.map(as_text).where(numbers.notna(), "") == cells).all() else cells
-
-
-def _damaged(path: Path, kind: str, error: Exception) -> NoReturn:
-    cause = re.sub(r"\s+", " ", str(error)).rstrip(". ")
-    raise InputError(f"{path} is cut short, damaged or not {kind}: {cause}.") from None
 
 
 def _as_frame(source: Any, name: str) -> pd.DataFrame:

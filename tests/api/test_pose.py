@@ -9,6 +9,7 @@ import shapely
 from facplan import FacplanError, from_matrix, read_network, score, solve
 from facplan.api.options.solve import SolveOptions
 from facplan.api.pose import pose
+from facplan.io.plan_file import write_plan
 
 EDGES = {"from": [*"abcd"], "to": [*"bcde"], "seconds": 100, "metres": 1000}
 NODES = {"node": [*"abcde"], "lon": np.arange(5) / 100, "lat": 0.0}
@@ -89,6 +90,7 @@ def test_objectives_and_their_standards(options, objective, share, within):
         ({"demand": NODES, "priority": "lon"}, "is 0 for a"),
         ({"demand": NODES, "weight": "lat"}, "adds up to 0"),
         ({"demand": [*"axy"]}, "2 of its 3 identifiers"),
+        ({"demand": {"id": ["a"], "ost": [0.01234], "nord": [0.00012]}}, "ost, nord.*--rename"),
         ({"existing": [*"abx"]}, "x is not among"),
         ({"forbid": [*"abcde"]}, "every site"),
     ],
@@ -161,6 +163,12 @@ def test_a_matrix_is_matched_by_the_column_that_fits():
         posed(MATRIX, k=1, demand=["01", "01"])
 
 
+def test_a_data_frame_may_be_matched_by_its_index():
+    calls = pd.DataFrame({"calls": [4, 9]}, index=[1, 0])
+    problem = posed(from_matrix([[5, 6]]), k=1, demand=calls, weight="calls")
+    assert problem.metrics[0].rows(np.array([0])).tolist() == [[6, 5]]
+
+
 def test_a_point_that_only_this_layout_misses_is_not_excused():
     assert score(MATRIX, stations=["S"]).score.worst == np.inf
     assert score(MATRIX, stations=["S"], sites=["S"]).score.worst == 5
@@ -176,8 +184,24 @@ def test_weights_may_be_the_nodes_own():
 @pytest.mark.parametrize(
     "network", [LINE, read_network(EDGES), MATRIX, NODES, np.eye(4, 3) * [1, 2, 3]]
 )
-def test_a_plans_own_stations_score_as_the_plan_did(network):
+def test_a_plans_own_stations_score_as_the_plan_did(network, tmp_path):
     """Closed stations are listed there too, and some grounds have no coordinates."""
     today = posed(network, k=1).sites.names()[:2]
     plan = solve(network, existing=today, k=1)
-    assert score(network, stations=plan.stations).score == plan.score
+    write_plan(plan, tmp_path / "plan.json")
+    for stations in (plan, plan.stations, tmp_path, tmp_path / "plan.json"):
+        assert score(network, stations=stations).score == plan.score
+
+
+def test_a_named_node_holds_where_another_stands_in_the_same_place():
+    """As on the two sides of a bollard; but a node of some other map gives way to the position."""
+    network = read_network(EDGES, nodes=NODES | {"lon": [0, 0.01, 0.01, 0.02, 0.03]})
+    halls = {"id": [*"PQR"], "node": [*"bca"], "lon": [0.01, 0.01, 0.03], "lat": 0}
+    problem = posed(network, sites=halls, k=1)
+    assert network.ids[problem.metrics[0].sites.node].tolist() == [*"bce"]
+
+
+def test_a_plan_on_turn_bans_scores_as_it_did(data):
+    town = read_network(data / "osm" / "lauf.osm.pbf")
+    plan = solve(town, existing="osm:stations", add=3)
+    assert score(town, stations=plan).score == plan.score

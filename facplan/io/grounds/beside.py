@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from facplan.arrays import Floats, Ints
-from facplan.errors import InputError
+from facplan.arrays import Floats
+from facplan.errors import InputError, listed
 from facplan.io.grounds.base import Located, Reading
 from facplan.io.grounds.roads import RoadGround, address_of
 from facplan.io.grounds.rows import located_rows, matched, or_missing
-from facplan.io.identifiers import as_ids, positions, told_apart
+from facplan.io.identifiers import Ids, as_ids, positions, told_apart
 from facplan.io.join import AT_NODE_M, Joiner
 from facplan.io.places import NODE, Positions, read_ids, read_positions
 from facplan.io.reference import LON_LAT, could_be_degrees, in_space, moved
@@ -23,19 +23,19 @@ _TRIED = 200
 
 
 def find_on_roads(ground: RoadGround, table: Table, reading: Reading) -> Located:
-    """By the ``node`` column if there is one; else by position; else by identifier."""
+    """By position if the table and the network both have that; otherwise by the nodes' names."""
     network, node = ground.source, table.find(*NODE)
-    by_node = (
-        node is not None and (positions(network.ids, table.cells(node).to_numpy(object)) >= 0).all()
-    )
-    given = None if by_node else read_positions(table, reading.crs or ground.crs)
-    if given is None or (network.xy is None and (node or table.find(reading.id or "id"))):
+    is_named = network.xy is None and (node or table.find(reading.id or "id"))
+    given = None if is_named else read_positions(table, reading.crs or ground.crs)
+    if given is None:
         return _at_nodes(network, table, reading)
     joiner, at = ground.joiner(reading.role), given.to(ground.crs)
     spots, offset = joiner.join(at.xy, reading.reach)
     ids = read_ids(table, reading.id)
-    if reading.role != "demand":
-        _keep_own_nodes(network, positions(network.ids, ids), at.xy, spots)
+    if node is not None:
+        _pin(network, table.cells(node).to_numpy(object), at.xy, reading.reach, spots)
+    elif reading.role != "demand":
+        _pin(network, ids, at.xy, AT_NODE_M if network.crs else 0, spots)
     located = located_rows(table, reading, ids, replace(at, crs=ground.crs), address_of(spots))
     located = replace(located, offset=offset)
     if reading.role == "demand" and at.shapes is not None:
@@ -46,18 +46,32 @@ def find_on_roads(ground: RoadGround, table: Table, reading: Reading) -> Located
 
 
 def _at_nodes(network: Network, table: Table, reading: Reading) -> Located:
+    if network.xy is not None and not table.find(*NODE):
+        _refuse_unread_coordinates(table)
     ids, nodes = matched(table, reading, network.ids, "the network's nodes")
     at = None if network.xy is None else Positions(or_missing(network.xy, nodes), network.crs)
     ids = read_ids(table, reading.id) if table.find(*NODE) else ids
     return located_rows(table, reading, ids, at, address_of(Spots.at_nodes(nodes)))
 
 
-def _keep_own_nodes(network: Network, nodes: Ints, xy: Floats, spots: Spots) -> None:
-    """A place with a node's name and position is that node, whatever else passes there."""
+def _refuse_unread_coordinates(table: Table) -> None:
+    """Rows that count from 1 would otherwise pass for the nodes of those numbers."""
+    figures = (column for column in table.columns if table.is_numeric(column))
+    precise = [c for c in figures if table.cells(c).str.contains(r"[.,]\d{4}").mean() > 0.5]
+    if len(precise) >= 2:
+        raise InputError(
+            f"{table.name} has no columns lon and lat, or x and y. If those are {listed(precise)}, "
+            "say which is which with --rename. If its rows are nodes, head their column node."
+        )
+
+
+def _pin(network: Network, names: Ids, xy: Floats, slack: float, spots: Spots) -> None:
+    """Put each place that names a node at that node, unless its position says otherwise."""
+    nodes = positions(network.ids, names)
     named = np.flatnonzero(nodes >= 0)
     if network.xy is not None and len(named):
         apart = in_space(xy[named], network.crs) - in_space(network.xy[nodes[named]], network.crs)
-        named = named[np.linalg.norm(apart, axis=1) <= (AT_NODE_M if network.crs else 0)]
+        named = named[np.linalg.norm(apart, axis=1) <= slack]
         spots.node[named], spots.street[named], spots.along[named] = nodes[named], -1, 0
 
 

@@ -5,7 +5,8 @@ import numpy as np
 from facplan.arrays import Floats, Ints
 from facplan.errors import InputError, listed
 from facplan.io.grounds.base import Located, Reading
-from facplan.io.identifiers import Ids, positions, refuse_mismatch, repeats, told_apart
+from facplan.io.headings import plain
+from facplan.io.identifiers import Ids, as_ids, positions, refuse_mismatch, repeats, told_apart
 from facplan.io.places import NODE, Positions, id_columns
 from facplan.io.table import Table
 from facplan.model.places import Places
@@ -30,17 +31,23 @@ def matched(table: Table, reading: Reading, known: Ids, among: str) -> tuple[Ids
     """The table's identifiers, from the column that fits `known` best, and where each is there."""
     node = table.find(*NODE)
     columns = [node] if node else id_columns(table, reading.id)
-    if not columns:
+    # Unheaded row numbers might fit by luck, so they serve only where nothing else could.
+    columns = [column for column in columns if plain(column)] or columns
+    if columns:
+        fits = {c: positions(known, table.cells(c).to_numpy(object)) for c in columns}
+        best = max(columns, key=lambda column: (fits[column] >= 0).sum())
+        ids, found = table.text(best), fits[best]
+    elif not table.is_file:
+        ids = as_ids(table.frame.index)
+        found = positions(known, ids)
+    else:
         raise InputError(
             f"{table.name} needs a column id or node to match {among}, or else coordinates. "
             f"It has {listed(table.columns, most=12)}: say which is which with --id or --rename."
         )
-    found = {c: positions(known, table.cells(c).to_numpy(object)) for c in columns}
-    best = max(columns, key=lambda column: (found[column] >= 0).sum())
-    ids = table.text(best)
     if reading.role != "station":  # each of those is refused by name
-        refuse_mismatch(known, ids, found[best], table.name, among)
-    return ids, found[best]
+        refuse_mismatch(known, ids, found, table.name, among)
+    return ids, found
 
 
 def borrowed(table: Table, reading: Reading, known: Located, among: str) -> Located:
