@@ -9,6 +9,8 @@ from .api.farthest import farthest_first as farthest_first
 from .api.groups import information_loss as information_loss
 from .api.groups import r_cellular as r_cellular
 from .api.groups import r_gather as r_gather
+from .api.matrix import matrix as matrix
+from .api.matrix import travel_times as travel_times
 from .api.neighbourhoods import least_volatile as least_volatile
 from .api.neighbourhoods import optimal_configurations as optimal_configurations
 from .api.neighbourhoods import promising_configurations as promising_configurations

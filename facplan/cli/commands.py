@@ -6,6 +6,7 @@ from facplan.api.options.anonymize import AnonymizeOptions
 from facplan.api.options.base import Options
 from facplan.api.options.cluster import ClusterOptions
 from facplan.api.options.explore import ExploreOptions
+from facplan.api.options.matrix import MatrixOptions
 from facplan.api.options.roads import AuditOptions, CalibrateOptions, DemoOptions
 from facplan.api.options.solve import ScoreOptions, SolveOptions
 from facplan.api.options.stream import StreamOptions
@@ -28,6 +29,8 @@ class Command:
     options: type[Options]
     argument: tuple[str, str] = NETWORK
     default: str | None = None
+    function: str | None = None
+    """The public function to call, where it is not the one of the same name."""
 
 
 COMMANDS = (
@@ -48,6 +51,7 @@ COMMANDS = (
     ),
     Command("explore", "Drag stations on a map and watch the figures change.", ExploreOptions),
     Command("audit", "Show what is wrong with the inputs, and what was assumed.", AuditOptions),
+    Command("matrix", "Travel times as a table.", MatrixOptions, function="travel_times"),
     Command("calibrate", "Fit a speed profile to recorded runs.", CalibrateOptions),
     Command(
         "stream",

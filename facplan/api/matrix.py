@@ -1,0 +1,187 @@
+"""Travel costs as a table."""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from facplan.api.locate import locate
+from facplan.api.metrics import choose_metrics
+from facplan.api.options.base import takes
+from facplan.api.options.matrix import MatrixOptions
+from facplan.api.read import read_ground
+from facplan.arrays import Floats, Ints
+from facplan.errors import InputError
+from facplan.io.grounds.base import Located
+from facplan.io.output import check_free, writing_file
+from facplan.io.spreadsheet import repeated, write_csv_blocks
+from facplan.model.plan import with_nulls
+from facplan.model.units import counted
+from facplan.network.distances import BLOCK_CELLS, Distances
+from facplan.network.sweep import LANES
+from facplan.solvers.effort import Effort, all_cores, progress
+
+MOST_PAIRS = 500_000_000
+MOST_PRINTED = 2_000_000
+_UNITS = {"s": "Costs are in seconds.", "m": "Costs are in metres."}
+
+
+@takes(MatrixOptions)
+def matrix(network: Any, **options: Any) -> pd.DataFrame:
+    """The cost of the trip from each place of `from_` to each place of `to`.
+
+    Parameters
+    ----------
+    network
+        A file, a table, a graph, or the result of `read_network` or `from_matrix`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        ``origin``, ``destination`` and ``cost``, which is infinite where there is no route.
+        Its ``attrs`` hold the ``unit`` and any ``notes``.
+
+    Examples
+    --------
+    >>> roads = {"from": ["a", "b"], "to": ["b", "c"], "minutes": [2, 3]}
+    >>> matrix(roads, from_={"node": ["a"]})
+      origin destination   cost
+    0      a           a    0.0
+    1      a           b  120.0
+    2      a           c  300.0
+    """
+    return travel_times(network, **options).to_frame()
+
+
+@takes(MatrixOptions)
+def travel_times(network: Any, **options: Any) -> "TravelTimes":
+    """As `matrix`, but costs are found only as they are asked for or written to `out`."""
+    chosen = MatrixOptions.parse(options)
+    if len(chosen.metric) > 1 or "=" in "".join(chosen.metric):
+        raise InputError("A matrix has one cost, so give --metric once and with no target.")
+    if (out := chosen.out) is not None:
+        if out.suffix.lower() not in (".csv", ".txt", ""):
+            raise InputError(f"--out is written as CSV, so name it {out.with_suffix('.csv')}.")
+        check_free(out.parent, [out.name])
+    ground = read_ground(network, chosen)
+    metrics = choose_metrics(ground, chosen)
+    origins = locate(ground, chosen.from_, chosen, "site")
+    ends = locate(ground, chosen.to, chosen, "demand")
+    ground.tables.refuse_unseen(chosen.id, chosen.rename)
+    if (pairs := len(origins) * len(ends)) > MOST_PAIRS:
+        raise InputError(
+            f"{len(origins):,} by {len(ends):,} places make {pairs:,} pairs, and a matrix holds "
+            f"at most {MOST_PAIRS:,}. Give fewer with --from or --to."
+        )
+    notes = [*ground.notes, *origins.notes, *ends.notes, *metrics.notes]
+    notes += ["The cost to such a zone is the average over it."] * (ends.portion is not None)
+    notes += [_UNITS[unit] for unit in metrics.units if unit in _UNITS]
+    times = TravelTimes(
+        origins.places.names(),
+        ends.places.names(_firsts(ends)),
+        metrics.units[0],
+        tuple(dict.fromkeys(notes)),
+        out,
+        metrics.between(ground, origins, ends)[0],
+        ends,
+        chosen.workers or all_cores(),
+    )
+    if out is not None:
+        with writing_file(out) as scratch:
+            write_csv_blocks(times.blocks(), scratch)
+    return times
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TravelTimes:
+    """The costs from `origins` to `destinations`. `out` is where they were written, if at all."""
+
+    origins: list[str]
+    destinations: list[str]
+    unit: str
+    notes: tuple[str, ...]
+    out: Path | None
+    _distances: Distances
+    _ends: Located
+    _workers: int
+
+    def __len__(self) -> int:
+        return len(self.origins) * len(self.destinations)
+
+    def to_numpy(self) -> Floats:
+        """A row for each origin and a column for each destination; infinite for no route."""
+        return self._rows(np.arange(len(self.origins)))
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each pair."""
+        origin, destination = (
+            pd.Categorical(names, categories=names) for names in (self.origins, self.destinations)
+        )
+        codes = np.tile(destination.codes, len(origin))
+        columns = {
+            "origin": origin.repeat(len(destination)),
+            "destination": pd.Categorical.from_codes(
+                codes, dtype=destination.dtype, validate=False
+            ),
+            "cost": self.to_numpy().ravel(),
+        }
+        frame = pd.DataFrame(columns, copy=False)
+        frame.attrs = {"unit": self.unit, "notes": self.notes}
+        return frame
+
+    def blocks(self) -> Iterator[dict[str, Any]]:
+        """The columns of the table, for some origins at a time."""
+        count, width = len(self.origins), len(self.destinations)
+        step = LANES * (BLOCK_CELLS // LANES // width + 1)
+        for first in range(0, count, step):
+            progress.info("Done %s of %s origins", f"{first:,}", f"{count:,}")
+            origins = np.arange(first, min(first + step, count), dtype=np.int32)
+            places = np.tile(np.arange(width, dtype=np.int32), len(origins))
+            yield {
+                "origin": repeated(self.origins, origins.repeat(width)),
+                "destination": repeated(self.destinations, places),
+                "cost": self._rows(origins).ravel(),
+            }
+
+    def to_dict(self) -> dict[str, Any]:
+        """The rows, or else the file that holds them."""
+        about = {"format": 1, "unit": self.unit, "pairs": len(self)}
+        if self.out is not None:
+            return about | {"out": str(self.out)}
+        self._check_printable()
+        return about | {"rows": with_nulls(self.to_frame().to_dict("records"))}
+
+    def __str__(self) -> str:
+        if self.out is not None:
+            return f"Wrote {counted(len(self), 'pair')} to {self.out}."
+        self._check_printable()
+        with tempfile.TemporaryDirectory() as folder:
+            write_csv_blocks(self.blocks(), path := Path(folder, "matrix.csv"))
+            return path.read_text("utf-8-sig").removesuffix("\n")
+
+    def _check_printable(self) -> None:
+        if len(self) > MOST_PRINTED:
+            raise InputError(f"{len(self):,} pairs are too many to print. Give --out FILE.csv.")
+
+    def _rows(self, origins: Ints) -> Floats:
+        distances, portion = self._distances, self._ends.portion
+        distances.expect_rows(len(self.origins))
+        rows = np.empty((len(origins), len(self._ends)))
+        step = LANES * (2**20 // LANES // len(self._ends) + 1)
+
+        def fill(first: int) -> None:
+            distances.fill(origins[first : first + step], rows[first : first + step])
+
+        Effort(workers=self._workers).map(fill, range(0, len(origins), step))
+        return rows if portion is None else np.add.reduceat(rows * portion, _firsts(self._ends), 1)
+
+
+def _firsts(ends: Located) -> Ints:
+    """Where each destination begins, since a large zone is several points in a row."""
+    if ends.portion is None or ends.row is None:
+        return np.arange(len(ends))
+    return np.flatnonzero(np.diff(ends.row, prepend=-1))
