@@ -81,7 +81,7 @@ def scattered(seed, objective, sites=60, points=250, **fields):
 def most_weight(problem, radius, k):
     """The textbook integer program."""
     sites, points = problem.distances.shape
-    reach = problem.distances.rows(np.arange(sites)).T <= radius
+    reach = radius >= problem.distances.rows(np.arange(sites)).T
     counts = np.pad([np.ones(sites), problem.is_existing], [(0, 0), (0, points)])
     rules = [
         LinearConstraint(np.hstack([reach, -problem.due * np.eye(points)]), lb=0),

@@ -76,6 +76,7 @@ METHODS: list[Method] = [
     Method("farthest-first", "farthest_first:farthest_first", "worst", "existing"),
     Method("hochbaum-shmoys", "hochbaum_shmoys:hochbaum_shmoys", "worst", "existing priority"),
     Method("two-metric", "two_metrics:two_metrics", "worst", "existing priority", "metrics"),
+    Method("outliers", "outliers:heaviest_disks", "worst percentile", "existing outliers weight"),
     Method("capacitated-5", "khuller_sussmann:sharing_sites", "worst", "", "capacity share-sites"),
     Method("capacitated-6", "khuller_sussmann:through_links", "worst", "", "capacity"),
     Method("capacitated-7", "khuller_sussmann:through_deputies", "worst", "", "capacity"),

@@ -1,0 +1,111 @@
+"""k-center with outliers, demand weights and forbidden sites.
+
+Charikar, Khuller, Mount and Narasimhan (2001).
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from facplan.arrays import Floats, Ints
+from facplan.errors import OutOfTimeError
+from facplan.model.evaluate import serve
+from facplan.model.problem import Problem
+from facplan.model.selection import Selection
+from facplan.network.distances import BLOCK_CELLS
+from facplan.solvers.approx.guarantee import concluded
+from facplan.solvers.effort import Effort
+from facplan.solvers.exact.weighing.arranged import Arranged
+from facplan.solvers.threshold import LONGEST, Failed, Passed, Threshold, least_threshold
+
+FACTOR = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Picks:
+    """The chosen sites in turn, each with the uncovered points of its disk and expanded disk."""
+
+    delta: float
+    sites: Ints
+    disks: list[Ints]
+    expanded: list[Ints]
+
+
+def heaviest_disks(problem: Problem, effort: Effort) -> Selection:
+    """Open the site whose disk holds most uncovered weight, and cover its expanded disk; repeat.
+
+    ``details`` holds ``delta``, the ``centers`` in the order chosen, and for each the points of
+    its ``disks`` and ``expanded_disks``. Stations that must stay are not among them.
+
+    Notes
+    -----
+    On a metric the radius is within a factor 3 of the optimum. An expanded disk is the union of
+    the disks that meet the chosen one, not everything within 3δ, so the bound also holds on
+    one-way roads.
+    """
+    arranged = Arranged(problem)
+    first = arranged.selected(arranged.first_plan(effort))
+    try:
+        found = _search(arranged, min(serve(problem, first).value, LONGEST), effort)
+    except OutOfTimeError:
+        return concluded(problem, Selection(first, 0.0))
+    picks = found.solution
+    details = {
+        "delta": picks.delta,
+        "centers": picks.sites,
+        "disks": picks.disks,
+        "expanded_disks": picks.expanded,
+    }
+    sites = np.append(problem.fixed, picks.sites)
+    return concluded(problem, Selection(sites, found.bound, factor=FACTOR, details=details))
+
+
+def pick_disks(arranged: Arranged, delta: float, effort: Effort) -> Picks | None:
+    """The greedy choice at `delta`, or None if it leaves too much uncovered."""
+    problem, cover = arranged.problem, arranged.cover(delta, effort)
+    disks, is_left = cover.disks, cover.depth(np.flatnonzero(cover.is_fixed)) == 0
+    sites: list[int] = []
+    chosen, expanded = [], []
+    while len(sites) + len(problem.fixed) < problem.k:
+        if effort.is_spent:
+            raise OutOfTimeError
+        weights = disks.weigh(cover.weight * is_left)
+        if weights.max() <= 0:
+            break
+        heaviest = np.flatnonzero(weights == weights.max())
+        site = heaviest[[arranged.sites[heaviest].argmin()]]
+        disk = is_left & (disks.depth(site) > 0)
+        union = is_left & (disks.depth(np.flatnonzero(disks.weigh(1.0 * disk))) > 0)
+        is_left &= ~union
+        sites.append(arranged.sites[site[0]])
+        chosen.append(np.sort(arranged.points[disk]))
+        expanded.append(np.sort(arranged.points[union]))
+    if cover.weight[is_left].sum() > problem.spare_weight:
+        return None
+    return Picks(delta, np.array(sites, np.int64), chosen, expanded)
+
+
+def _search(arranged: Arranged, high: float, effort: Effort) -> Threshold[Picks]:
+    """Bisect among the costs of one block of rows, and between two of them only if need be."""
+    problem, failures = arranged.problem, [0.0]
+
+    @cache
+    def test(delta: float) -> Passed[Picks] | Failed:
+        if picks := pick_disks(arranged, delta, effort):
+            return Passed(picks)
+        failures.append(delta)
+        return Failed()
+
+    def finer(delta: float) -> Passed[Picks] | Failed:
+        if isinstance(verdict := test(delta), Failed):
+            return verdict
+        radius = serve(problem, np.append(problem.fixed, verdict.solution.sites)).value
+        return Passed(verdict.solution, radius / FACTOR if problem.distances.is_metric else 0)
+
+    rows = arranged.spread(min(len(arranged.sites), BLOCK_CELLS // len(arranged.points) + 1))
+    costs: Floats = np.append(arranged.metrics[0].rows(rows), high)
+    found = least_threshold(test, effort, high=high, candidates=costs[costs <= high])
+    if len(rows) == len(arranged.sites):
+        return found
+    return least_threshold(finer, effort, low=max(failures), high=found.delta)
