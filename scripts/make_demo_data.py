@@ -73,5 +73,7 @@ def write_stations(links, zones, path):
 if __name__ == "__main__":
     links, zones = read_model(sys.argv[1])
     write_roads(links, EXAMPLES / "coquimbo.osm.pbf")
-    write_zones(zones, EXAMPLES / "zones.geojson")
+    streets = links.geometry[links.link_type != "motorway"]
+    with_streets = np.unique(zones.sindex.query(streets, "intersects")[1])
+    write_zones(zones.iloc[with_streets], EXAMPLES / "zones.geojson")
     write_stations(links, zones, EXAMPLES / "stations.csv")

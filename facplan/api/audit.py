@@ -143,7 +143,7 @@ def _audit_places(ground: Ground, options: AuditOptions) -> tuple[list[Finding],
     demand, sites = find(options.demand, "demand"), find(options.sites, "site")
     starts = {"a site": sites}
     if options.stations is not None:
-        starts["a station"] = find(options.stations, "station")
+        starts["a station"] = find(options.stations, "site")
     weight = np.ones(len(demand))
     if options.weight is not None:
         weight = amounts(demand, options.weight, "--weight", blank=0.0)

@@ -1,6 +1,6 @@
 """Fit a speed profile to recorded runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -164,9 +164,9 @@ def _usable_runs(network: Network, options: CalibrateOptions) -> tuple[Runs, Any
         ~((seconds >= SHORTEST_S) & (seconds <= LONGEST_S)),
         "with no time, or one under 10 s or over 1 h",
     )
-    table, seconds = table.only(kept), seconds[kept]
+    table, seconds = replace(table, frame=table.frame[kept]), seconds[kept]
     kept = excluding(is_unplaced(table), "with a blank position")
-    table, seconds = table.only(kept), seconds[kept]
+    table, seconds = replace(table, frame=table.frame[kept]), seconds[kept]
     runs = Runs(*_ends(ground, table, options), seconds)
     ground.tables.refuse_unseen(options.id, options.rename)
     is_off = [(spots.node < 0) & (spots.street < 0) for spots in (runs.starts, runs.ends)]

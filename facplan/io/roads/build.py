@@ -65,6 +65,18 @@ def build_network(ways: Ways, profile: Profile, where: object) -> Network:
     )
 
 
+def way_metric(network: Network, way: Ints, costs: Floats, unit: str) -> Metric:
+    """Share out costs that are given for whole ways, forward and back, among their streets."""
+    lengths = network.metrics["distance"].costs
+    shared = costs[way] * _shares(way, lengths.min(axis=1))[:, None]
+    return Metric(np.where(np.isinf(lengths) | (costs[way] < 0), np.inf, shared), unit)
+
+
+def _shares(way: Ints, length_m: Floats) -> Floats:
+    """Each street's share of the length of its way."""
+    return length_m / np.maximum(np.bincount(way, length_m)[way], 1e-9)
+
+
 def _seconds(streets: Streets, road: Columns, profile: Profile) -> Floats:
     """The time of each lane. A junction's delay is shared by the streets in and out."""
     speeds = np.column_stack([road["forward"], road["backward"]])
@@ -74,8 +86,7 @@ def _seconds(streets: Streets, road: Columns, profile: Profile) -> Floats:
     delay = streets.delay + profile.delays.junction * crossings
 
     ferry = np.flatnonzero(road["kind"] == "ferry")
-    way, length_m = streets.way[ferry], streets.length_m[ferry]
-    share = length_m / np.maximum(np.bincount(way, length_m)[way], 1e-9)
+    share = _shares(streets.way[ferry], streets.length_m[ferry])
     timetable = (share * road["seconds"][ferry])[:, None]
     moving[ferry] = np.where(timetable > 0, timetable, moving[ferry])
     # The wait falls on the two landings, however many ways the crossing is drawn in.

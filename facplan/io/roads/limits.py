@@ -61,10 +61,14 @@ def _candidates(table: Table) -> list[str]:
     columns = [
         name for name in named if (read := _read(table, name))[0].max() >= 10 or read[1].any()
     ]
+    by_name = sorted(columns, key=lambda name: not re.search("lim|max|post", plain(name)))
+    return one_each_way(columns) or by_name[:1]
+
+
+def one_each_way(columns: list[str]) -> list[str]:
+    """The pair among some columns that is for travel with and against the lines, if any."""
     sides = [[name for name in columns if side.intersection(words(name))] for side in _SIDES]
-    if all(sides):
-        return [sides[0][0], sides[1][0]]
-    return sorted(columns, key=lambda name: not re.search("lim|max|post", plain(name)))[:1]
+    return [names[0] for names in sides] if all(sides) else []
 
 
 def _read(table: Table, column: str) -> tuple[Floats, Floats]:

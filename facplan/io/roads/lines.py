@@ -10,11 +10,11 @@ import shapely
 
 from facplan.arrays import Bools, Floats, Ints, offsets
 from facplan.errors import InputError
-from facplan.io.headings import plain
+from facplan.io.headings import plain, unit_of, words
 from facplan.io.reference import LON_LAT, could_be_degrees, crs_name, moved
-from facplan.io.roads.build import build_network
+from facplan.io.roads.build import build_network, way_metric
 from facplan.io.roads.classes import PRIVATE, class_by_limit, road_classes
-from facplan.io.roads.limits import speed_limits
+from facplan.io.roads.limits import one_each_way, speed_limits
 from facplan.io.roads.noding import Levels, node_lines
 from facplan.io.roads.oneway import directions
 from facplan.io.roads.rules import Road, Rules
@@ -22,6 +22,7 @@ from facplan.io.roads.ways import Ways, check_size, steps_m
 from facplan.io.table import Table
 from facplan.model.units import counted, spoken
 from facplan.network.graph import Network
+from facplan.network.metric import Metric
 
 GAP_M, MOST_GAP_M = 2.0, 50.0
 JOINED_GAP = "joined gap"
@@ -69,14 +70,36 @@ def read_lines(table: Table, rules: Rules, hints: Hints) -> Network:
     name = table.find(*_NAMES)
     names = table.cells(name).to_numpy(object) if name else np.full(len(table), "", object)
     step_m = steps_m(noded.xy, crs)
-    ids = table.frame.index.to_numpy()
-    ways = Ways(noded.start, noded.node, noded.xy, step_m, ids[row], names[row], row, roads, crs)
+    ways = Ways(noded.start, noded.node, noded.xy, step_m, row, names[row], row, roads, crs)
     network = build_network(ways, rules.profile, table.name)
     if len(noded.gaps):
         gap = spoken(hints.join_gap, "m")
         notes.append(f"Joined to a line within {gap}: {counted(len(noded.gaps), 'loose end')}.")
-    remarks = {**network.remarks, JOINED_GAP: noded.gaps}
-    return replace(network, notes=(*network.notes, *notes), remarks=remarks)
+    own = _own_times(table, network)
+    notes += [f'--metric "{name}" would use the layer\'s own times.' for name in own]
+    return replace(
+        network,
+        metrics={**network.metrics, **own},
+        attributes={
+            **network.attributes,
+            "way": table.frame.index.to_numpy()[network.attributes["way"]],
+        },
+        notes=(*network.notes, *notes),
+        remarks={**network.remarks, JOINED_GAP: noded.gaps},
+    )
+
+
+def _own_times(table: Table, network: Network) -> dict[str, Metric]:
+    """Complete columns such as Minutes, or FT_Minutes with TF_Minutes. Below zero is closed."""
+    timed = [name for name in table.columns if unit_of(name)[0] == "s" and table.is_numeric(name)]
+    pair = one_each_way(timed)
+    metrics = {}
+    for sides in [pair] if pair else [[name, name] for name in timed]:
+        costs = np.column_stack([table.numbers(c, blank=np.nan) * unit_of(c)[1] for c in sides])
+        if costs.any() and not np.isnan(costs).any():
+            name = words(sides[0])[-1] if pair else sides[0]
+            metrics[name] = way_metric(network, network.attributes["way"], costs, "s")
+    return metrics
 
 
 def _reference(table: Table, xy: Floats, given: str | None) -> tuple[str, Floats]:

@@ -6,7 +6,7 @@ few objects wanted in its one-line format, OPL, with the positions filled in.
 
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,8 @@ from facplan.io.roads.ways import check_size
 Record = list[str]
 """An object's fields: its identifier, its tags, and then its position, nodes or members."""
 
-MOST_MEGABYTES = {"pbf": 2_000, "other": 20_000}
+MOST_MEGABYTES = {"packed": 1_000, "plain": 10_000}
+_BATCH = 10_000
 _ESCAPE = re.compile(r"%([0-9a-f]+)%")
 _SEPARATORS = str.maketrans("xy,", "   ", "Nn")
 
@@ -45,13 +46,13 @@ class Extract:
         """Where each way starts, and each vertex's node and position; NaN if the file lacks it."""
         start = offsets(np.array([way[2].count("n") for way in ways], np.int64))
         check_size(start[-1], self.path)
-        node, xy = _parse(way[2] for way in ways)
+        node, xy = _parse([way[2] for way in ways])
         if (lost := np.isnan(xy[:, 0])).any():
             wanted, which = np.unique(node[lost], return_inverse=True)
             xy[lost] = self._find(wanted)[which]
         if len(xy) and np.isnan(xy).all():  # the ways may carry their own positions
             own = {way[0]: way[2] for way in self._records(self._file(), *self._filters)}
-            xy = _parse(own[way[0]] for way in ways)[1]
+            xy = _parse([own[way[0]] for way in ways])[1]
         return start, node, xy
 
     def ways_numbered(self, ids: set[int]) -> list[Record]:
@@ -102,7 +103,7 @@ class Extract:
         return osmium.io.File(str(self.path.absolute()), kind + packing)
 
     def _check_size(self) -> None:
-        most = MOST_MEGABYTES["other" if self.path.suffix.lower() in (".osm", ".xml") else "pbf"]
+        most = MOST_MEGABYTES["plain" if self.path.suffix.lower() in (".osm", ".xml") else "packed"]
         if self.path.stat().st_size > most * 1e6:
             raise InputError(
                 f"{self.path} is over {most:,} MB, which is the limit. Cut out the region that "
@@ -149,9 +150,12 @@ def _unescaped(text: str) -> str:
     return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text)
 
 
-def _parse(node_lists: Iterable[str]) -> tuple[Ints, Floats]:
-    text = " ".join(node_lists).replace("xy", "x999y999").translate(_SEPARATORS)
-    table = np.fromstring(text if text.strip() else "", sep=" ").reshape(-1, 3)
+def _parse(node_lists: Sequence[str]) -> tuple[Ints, Floats]:
+    """The nodes and positions in fields such as ``Nn1x14.5y35.9,n2xy``."""
+    batches = (node_lists[first : first + _BATCH] for first in range(0, len(node_lists), _BATCH))
+    texts = (" ".join(batch).replace("xy", "x999y999").translate(_SEPARATORS) for batch in batches)
+    numbers = [np.fromstring(text.strip(), sep=" ") for text in texts]
+    table = np.concatenate([[], *numbers]).reshape(-1, 3)
     xy = table[:, 1:].copy()
     xy[xy[:, 0] == 999] = np.nan
     return table[:, 0].astype(np.int64), xy

@@ -15,6 +15,8 @@ from facplan.io.roads.rules import WAY_KEYS, Passage, Road, Rules, binds
 from facplan.io.roads.ways import OSM_CREDIT, Restriction, Ways, steps_m
 from facplan.network.graph import Network
 
+_OVERHANG = 0.02
+"""How far outside a map, as a share of its diagonal, a road has plainly left it."""
 _MODES = ("", ":hgv", ":motorcar")
 _DECIDING = re.compile(rf",((?:{'|'.join(WAY_KEYS)})=[^,]*)")
 
@@ -27,8 +29,28 @@ def read_osm(path: Path, rules: Rules) -> Network:
         KeyFilter("highway", "route").enable_for(WAY),
         TagFilter(*(("type", f"restriction{mode}") for mode in _MODES)).enable_for(RELATION),
     )
-    network = build_network(_ways(extract, rules), rules.profile, path)
+    ways = _ways(extract, rules)
+    network = _without_overhangs(build_network(ways, rules.profile, path), ways)
     return replace(network, credit=OSM_CREDIT, origin=str(extract.path.absolute()))
+
+
+def _without_overhangs(network: Network, ways: Ways) -> Network:
+    """Take the far ends of roads that run out of a cut-out map from its junctions.
+
+    Many extracts keep the whole of each way that touches their box, and do not state the box.
+    It shows as the smallest one that touches every way, with several roads well outside it.
+    """
+    assert network.junction is not None and network.xy is not None
+    first = ways.start[:-1][np.diff(ways.start) > 0]
+    low = np.nanmin(np.fmax.reduceat(ways.xy, first), axis=0)
+    high = np.nanmax(np.fmin.reduceat(ways.xy, first), axis=0)
+    margin = _OVERHANG * np.hypot(*(high - low))
+    beyond = ((network.xy < low - margin) | (network.xy > high + margin)).any(axis=1)
+    count = int((beyond & network.junction).sum())
+    if count < 3 or network.junction.sum() < max(100, 10 * count):
+        return network
+    note = f"{count:,} far ends of roads that run off the map's edge do not count as junctions."
+    return replace(network, junction=network.junction & ~beyond, notes=(*network.notes, note))
 
 
 def _ways(extract: Extract, rules: Rules) -> Ways:

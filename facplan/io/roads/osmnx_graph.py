@@ -12,11 +12,10 @@ import shapely
 from facplan.arrays import Floats, Ints, members, offsets
 from facplan.errors import InputError
 from facplan.io.reference import LON_LAT, could_be_degrees, crs_name
-from facplan.io.roads.build import build_network
+from facplan.io.roads.build import build_network, way_metric
 from facplan.io.roads.rules import WAY_KEYS, Passage, Road, Rules
 from facplan.io.roads.ways import OSM_CREDIT, Ways, steps_m
 from facplan.network.graph import Network
-from facplan.network.metric import Metric
 
 _OWN_METRICS = {"travel_time": "s", "length": "m"}
 _KEYS = frozenset(WAY_KEYS) - {"oneway"}
@@ -44,18 +43,13 @@ def read_osmnx(graph: Any, rules: Rules, where: object, own_times: bool) -> Netw
     ways = _ways(graph, edges, rules, where)
     network = build_network(ways, rules.profile, where)
     edge = network.attributes["way"]
-    lengths = network.metrics["distance"].costs
-    length_m = lengths.min(axis=1)
-    share = length_m / np.maximum(np.bincount(edge, length_m)[edge], 1e-9)
     metrics, notes, guessed = dict(network.metrics), network.notes, network.attributes["guessed"]
     for name, unit in _OWN_METRICS.items():
         costs = np.array(
             [[_number(side.get(name)) for side in (e.data, e.back or e.data)] for e in edges]
         )
         if np.isfinite(costs).all():
-            metrics[name] = Metric(
-                np.where(np.isinf(lengths), np.inf, costs[edge] * share[:, None]), unit
-            )
+            metrics[name] = way_metric(network, edge, costs, unit)
     if own_times and "travel_time" in metrics:
         metrics["time"], guessed = metrics["travel_time"], np.zeros_like(guessed)
         notes = ("Times are the graph's own travel_time; --profile would replace them.", *notes[1:])

@@ -147,18 +147,21 @@ def _chosen_servers() -> dict[str, str]:
 def _configured_osmnx() -> Iterator[Any]:
     import osmnx
 
-    # Raising on a bad status keeps osmnx from retrying for ever.
-    hooks = {"response": lambda response, **_: response.raise_for_status()}
-    arguments = {**osmnx.settings.requests_kwargs, "hooks": hooks}
+    arguments = {**osmnx.settings.requests_kwargs, "hooks": {"response": _check}}
     changes = {**_chosen_servers(), "use_cache": False, "requests_kwargs": arguments}
     before = {key: getattr(osmnx.settings, key) for key in changes}
     vars(osmnx.settings).update(changes)
     try:
         yield osmnx
-    except osmnx._errors.ResponseStatusCodeError as error:
-        raise _PartialError(error) from None
     finally:
         vars(osmnx.settings).update(before)
+
+
+def _check(response: Any, **_: Any) -> None:
+    """Raise on a bad answer, which osmnx would retry for ever or take for an unknown place."""
+    response.raise_for_status()
+    if response.request.method == "GET" and not response.is_redirect:
+        response.json()
 
 
 def _area(outline: Any) -> str:

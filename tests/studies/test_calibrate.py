@@ -1,0 +1,79 @@
+"""These runs are simulated: a known profile drives them, and noise and slips are added."""
+
+import numpy as np
+import pandas
+import pytest
+
+import facplan
+from facplan.io.roads.profile import load_profile
+from tests.sketch import Sketch
+
+TRUTH = {"pace": {"primary": 1.2, "residential": 0.6}, "acceleration": "30s"}
+STATIONS = ["1", "40", "90"]
+
+
+@pytest.fixture(scope="module")
+def town(tmp_path_factory):
+    sketch = Sketch(tmp_path_factory.mktemp("town") / "town.osm")
+    for (start, end), way in sketch.grid(10, step=300).items():
+        if any(start[axis] == end[axis] in (600, 2100) for axis in (0, 1)):
+            sketch.ways[way - 1][1]["highway"] = "primary"
+    return sketch.save()
+
+
+@pytest.fixture(scope="module")
+def runs(town):
+    trips = []
+    for station in STATIONS:
+        plan = facplan.score(town, stations={"node": [station]}, profile=TRUTH)
+        ends = {"to_node": plan.problem.demand.names(), "true": plan.served.costs[0]}
+        trips.append(pandas.DataFrame({"from_node": station, **ends}))
+    runs = pandas.concat(trips, ignore_index=True).query("true > 0")
+    random = np.random.default_rng(0)
+    slips = np.where(random.random(len(runs)) < 0.05, 4, 1)
+    return runs.assign(seconds=(runs.true * random.lognormal(0, 0.08, len(runs)) * slips).round())
+
+
+def test_the_fit_finds_the_true_times_despite_slips(town, runs):
+    fit = facplan.calibrate(town, runs=runs)
+    assert fit.errors["after"]["median"] < 0.4 * fit.errors["before"]["median"]
+    assert np.median(np.abs(fit.runs.after.to_numpy() / runs.true - 1)) < 0.02
+    assert "simulated" in " ".join(fit.notes)
+
+
+def test_withheld_runs_have_no_say_in_the_fit(town, runs):
+    fit = facplan.calibrate(town, runs=runs)
+    spoilt = runs.assign(seconds=np.where(fit.runs.withheld, 999, runs.seconds))
+    assert facplan.calibrate(town, runs=spoilt).profile == fit.profile
+
+
+def test_a_dispatch_export_gives_a_profile_that_solve_takes(town, runs, tmp_path, cli):
+    """Stations by name, clock times across midnight, and a cancelled run."""
+    left = pandas.Timestamp("2024-03-01 23:58:00")
+    arrived = (left + pandas.to_timedelta(runs.seconds, "s")).dt.strftime("%m/%d/%Y %I:%M:%S %p")
+    export = {
+        "Station": runs.from_node,
+        "node": runs.to_node,
+        "En Route": left,
+        "On Scene": arrived,
+    }
+    export = pandas.DataFrame(export)
+    export.iloc[0, 3] = None
+    export.to_csv(tmp_path / "runs.csv", index=False)
+    pandas.DataFrame({"id": STATIONS, "node": STATIONS}).to_csv(tmp_path / "s.csv", index=False)
+    files = "--runs", tmp_path / "runs.csv", "--stations", tmp_path / "s.csv"
+    ran = cli("calibrate", town, *files, "--out", tmp_path / "fit", "--json")
+    assert sum(ran.json["runs"].values()) == len(runs) - 1 and "Left out 1 run" in ran.err
+    profile = load_profile(tmp_path / "fit/profile.toml")
+    assert profile.pace["primary"] > 1.5 * profile.pace["residential"]
+    assert facplan.solve(town, k=1, profile=tmp_path / "fit/profile.toml").status == "optimal"
+
+
+def test_too_little_to_go_on_is_refused(town, runs):
+    for table, message in [
+        (runs[:10], "10 usable runs"),
+        (runs.drop(columns="seconds"), "travel time"),
+        (runs.drop(columns="from_node"), "began and ended"),
+    ]:
+        with pytest.raises(facplan.InputError, match=message):
+            facplan.calibrate(town, runs=table)
