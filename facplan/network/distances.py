@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facplan.arrays import Bools, Floats, Ints
+from facplan.arrays import Bools, Floats, Ints, kernel
 
 BLOCK_CELLS = 2**22
 """How many costs to hold at once when going through rows."""
@@ -18,6 +18,9 @@ LANDMARKS = 8
 
 Cutter = Callable[[Ints], tuple[Ints, Ints]]
 """From some sites to their runs of points: how many edges each has, and the edges in turn."""
+
+Lister = Callable[[Ints], tuple[Ints, Ints, Floats]]
+"""From at most 64 sites to their near points: how many each has, the points, and the costs."""
 
 
 class Locality(NamedTuple):
@@ -126,6 +129,10 @@ class Distances(ABC):
 
         return cut
 
+    def lister(self, radii: Floats) -> Lister:
+        """A way to list the points within their finite `radii` of sites, with the costs."""
+        return lambda sites: _entries(np.ascontiguousarray(self.rows(sites)), radii)
+
     @cached_property
     def locality(self) -> Locality:
         """Orders that make the points within any radius of a site a few long runs."""
@@ -149,6 +156,22 @@ def at_most(costs: Floats, radius: float) -> tuple[Ints, Floats]:
     """The positions of the finite costs within `radius`, and those costs."""
     found = np.flatnonzero(costs <= radius if radius < np.inf else costs < radius)
     return found, costs[found]
+
+
+@kernel
+def _entries(rows: Floats, radii: Floats) -> tuple[Ints, Ints, Floats]:
+    sizes, count = np.zeros(len(rows), np.int64), 0
+    for i in range(len(rows)):
+        size = 0
+        for j in range(len(radii)):
+            size += rows[i, j] <= radii[j]
+        sizes[i], count = size, count + size
+    points, costs, count = np.empty(count + 1, np.uint32), np.empty(count + 1), 0
+    for i in range(len(rows)):
+        for j in range(len(radii)):
+            points[count], costs[count] = j, rows[i, j]
+            count += rows[i, j] <= radii[j]
+    return sizes, points[:count], costs[:count]
 
 
 def _tree_order(axes: Floats) -> Ints:
@@ -182,13 +205,25 @@ class ScaledDistances(Distances):
         self.plain.expect_rows(count)
 
     def cutter(self, radius: float | Floats) -> Cutter:
+        return self.plain.cutter(self._plain_radii(radius))
+
+    def lister(self, radii: Floats) -> Lister:
+        plain = self.plain.lister(self._plain_radii(radii))
+
+        def scaled(sites: Ints) -> tuple[Ints, Ints, Floats]:
+            sizes, points, costs = plain(sites)
+            return sizes, points, costs * self.priority[points] / self.target
+
+        return scaled
+
+    def _plain_radii(self, radius: float | Floats) -> Floats:
         # Build each point's largest plain cost that passes, bit by bit, whatever the rounding.
         limits = np.zeros(len(self.priority), np.int64)
         with np.errstate(over="ignore", invalid="ignore"):
             for bit in range(62, -1, -1):
                 tried = (limits | 1 << bit).view(np.float64)
                 limits |= (tried * self.priority / self.target <= radius).astype(np.int64) << bit
-        return self.plain.cutter(limits.view(np.float64))
+        return limits.view(np.float64)
 
     @cached_property
     def locality(self) -> Locality:

@@ -9,14 +9,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from facplan.arrays import Floats, Ints, members
-from facplan.network.distances import Cutter, Distances, Locality
+from facplan.network.distances import Cutter, Distances, Lister, Locality
 from facplan.network.graph import Network
 from facplan.network.hierarchy import Hierarchy, contract
 from facplan.network.metric import Metric
 from facplan.network.search import NEVER, Arcs, Search
 from facplan.network.spots import Spots, Wiring, wire
 from facplan.network.states import States
-from facplan.network.sweep import LANES, Sweeper
+from facplan.network.sweep import LANES, Limits, Sweeper
 
 LEAST_TO_CONTRACT = 100
 """A hierarchy costs about as much to build as this many searches."""
@@ -103,10 +103,31 @@ class RoadDistances(Distances):
         self.expect_rows(len(self.sites))
         if self._hierarchy is None:
             return super().cutter(radius)
-        radii, which = np.unique(radius, return_inverse=True)
-        limits, sweeper = np.empty(len(self.points), np.int64), self._sweeper
-        limits[:] = np.array([self.metric.ticks_within(each) for each in radii.tolist()])[which]
+        sweeper, limits = self._sweeper, self._limits(radius)
         return lambda sites: sweeper.runs(sites, limits)
+
+    def lister(self, radii: Floats) -> Lister:
+        if self._hierarchy is None:
+            return super().lister(radii)
+        sweeper, limits = self._sweeper, self._limits(radii)
+
+        def near(sites: Ints) -> tuple[Ints, Ints, Floats]:
+            sizes, points, sums = sweeper.entries(sites, limits, self.metric.per_unit)
+            return sizes, points, self.metric.trips(sums)
+
+        return near
+
+    def _limits(self, radius: float | Floats) -> Limits:
+        """The most ticks within each point's radius, found bit by bit where radii differ."""
+        metric = self.metric
+        ticks = min(metric.ticks_within(float(np.max(radius))), self._sweeper.farthest)
+        if np.ndim(radius) == 0:
+            return self._sweeper.limits(ticks)
+        counts = np.zeros(len(self.points), np.int64)  # of the whole numbers that fit, 0 included
+        for bit in reversed(range((ticks + 1).bit_length())):
+            fits = metric.trips(((counts | 1 << bit) - 1) / metric.per_unit) <= radius
+            counts |= fits.astype(np.int64) << bit
+        return self._sweeper.limits(np.minimum(counts - 1, ticks))
 
     @cached_property
     def locality(self) -> Locality:

@@ -8,18 +8,27 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from facplan.arrays import Bools, Floats, Ints, kernel
 from facplan.network.hierarchy import Hierarchy
-from facplan.network.search import NEVER, Arcs
+from facplan.network.search import Arcs
 from facplan.network.spots import Wiring
 
 LANES = 64
 _TILE = 64
 """Points are turned from lanes into rows this many at a time, which keeps both in cache."""
+
+
+class Limits(NamedTuple):
+    """The most ticks worth knowing: at each point, at each node, and anywhere."""
+
+    points: Ints
+    nodes: Ints
+    most: int
 
 
 class _Lanes:
@@ -31,16 +40,17 @@ class _Lanes:
             (arcs.start, arcs.head, np.minimum(arcs.ticks, self.never).astype(kind))
             for arcs in (up, down)
         )
+        self.unlimited = np.full(up.count, self.never - 1, np.int64)
         self._shape = up.count, LANES
         self._spare: list[Ints] = []
         self._lock = threading.Lock()
 
     @contextmanager
-    def swept(self, nodes: Ints, limit: int) -> Iterator[tuple[Ints, Bools]]:
-        """Lend the labels from `nodes`, exact up to `limit`, and which nodes have any."""
+    def swept(self, nodes: Ints, limits: Ints) -> Iterator[tuple[Ints, Bools]]:
+        """Lend the labels from `nodes`, exact up to their `limits`, and which nodes have any."""
         with self._lock:
             labels = self._spare.pop() if self._spare else np.full(self._shape, self.never)
-        reached = _sweep(*self.up, *self.down, nodes, min(limit, self.never - 1), labels)
+        reached = _sweep(*self.up, *self.down, nodes, limits, labels)
         yield labels, reached
         _wipe(labels, reached, self.never)
         self._spare.append(labels)
@@ -65,27 +75,41 @@ class Sweeper:
         self._doors = wiring.doors.start, rank[wiring.doors.head], wiring.doors.ticks
         self._site_node = rank[wiring.site_node]
         self._longest_arc = int(arcs.ticks.max(initial=0))
-        self._farthest = int(arcs.ticks.sum() + wiring.doors.ticks.max(initial=0))
+        self.farthest = int(arcs.ticks.sum() + wiring.doors.ticks.max(initial=0))
         self._narrow = _Lanes(self._up, self._down, np.int32)
 
     def fill(self, sites: Ints, per_unit: float, rows: Floats) -> None:
         """Fill `rows` with the summed costs from at most `LANES` sites to every point."""
         for lanes in self._widths(0):
-            with lanes.swept(self._site_node[sites], NEVER) as (labels, _):
+            with lanes.swept(self._site_node[sites], lanes.unlimited) as (labels, _):
                 # A route too long for its lane would pass a label within one arc of `never`.
                 if _highest(labels, lanes.never) + self._longest_arc < lanes.never:
                     _read_rows(*self._doors, labels, lanes.never, per_unit, rows)
                     return
 
-    def runs(self, sites: Ints, limits: Ints) -> tuple[Ints, Ints]:
+    def limits(self, ticks: int | Ints) -> Limits:
+        """Prepare one limit for all the points, or one for each."""
+        down, most = self._down, int(np.max(ticks))
+        if isinstance(ticks, int):
+            return Limits(np.full(len(self._doors[0]) - 1, ticks), np.full(down.count, ticks), most)
+        return Limits(
+            ticks, _node_limits(down.start, down.head, down.ticks, *self._doors, ticks), most
+        )
+
+    def entries(self, sites: Ints, limits: Limits, per_unit: float) -> tuple[Ints, Ints, Floats]:
+        """The points within their `limits` of at most `LANES` sites, and the summed costs."""
+        lanes = next(self._widths(limits.most))
+        with lanes.swept(self._site_node[sites], limits.nodes) as (labels, reached):
+            inside = _read_bits(*self._doors, labels, reached, limits.points)[1:-1]
+            return _read_entries(*self._doors, labels, inside, len(sites), per_unit)
+
+    def runs(self, sites: Ints, limits: Limits) -> tuple[Ints, Ints]:
         """The runs of points that are within their `limits` of each site, as a cutter gives."""
-        limits = np.minimum(limits, self._farthest)
-        most = int(limits.max(initial=0))
         sizes, edges = [], []
         for first in range(0, len(sites), LANES):
             nodes = self._site_node[sites[first : first + LANES]]
-            with next(self._widths(most)).swept(nodes, most) as (labels, reached):
-                inside = _read_bits(*self._doors, labels, reached, limits)
+            with next(self._widths(limits.most)).swept(nodes, limits.nodes) as (labels, reached):
+                inside = _read_bits(*self._doors, labels, reached, limits.points)
             found = _edges(inside, len(nodes))
             sizes.append(found[0])
             edges.append(found[1])
@@ -104,7 +128,7 @@ class Sweeper:
 @kernel
 def _sweep(
     up_start: Ints, up_head: Ints, up_ticks: Ints, down_start: Ints, down_head: Ints,
-    down_ticks: Ints, nodes: Ints, limit: int, labels: Ints,
+    down_ticks: Ints, nodes: Ints, limits: Ints, labels: Ints,
 ) -> Bools:  # fmt: skip
     """Lower `labels` to the ticks from `nodes`, and return which nodes were touched."""
     count, lanes = labels.shape
@@ -148,11 +172,26 @@ def _sweep(
             nearest = min(nearest, labels[tail, lane])
         for arc in range(down_start[tail], down_start[tail + 1]):
             head, ticks = down_head[arc], down_ticks[arc]
-            if nearest + ticks <= limit:
+            if nearest + ticks <= limits[head]:
                 reached[head] = True
                 for lane in range(lanes):
                     labels[head, lane] = min(labels[head, lane], whole(labels[tail, lane] + ticks))
     return reached
+
+
+@kernel
+def _node_limits(
+    start: Ints, head: Ints, ticks: Ints, door_start: Ints, node: Ints, extra: Ints, limits: Ints
+) -> Ints:
+    """The most ticks at each node that leave some point below it within its limit."""
+    most = np.full(len(start) - 1, -1, np.int64)
+    for point in range(len(limits)):
+        for door in range(door_start[point], door_start[point + 1]):
+            most[node[door]] = max(most[node[door]], limits[point] - extra[door])
+    for tail in range(len(most)):
+        for arc in range(start[tail], start[tail + 1]):
+            most[tail] = max(most[tail], most[head[arc]] - ticks[arc])
+    return most
 
 
 @kernel
@@ -210,6 +249,32 @@ def _read_bits(
                     bits |= np.uint64(labels[at, lane] <= limit) << np.uint64(lane)
                 inside[point + 1] |= bits
     return inside
+
+
+@kernel
+def _read_entries(
+    start: Ints, node: Ints, extra: Ints, labels: Ints, inside: Ints, lanes: int, per_unit: float
+) -> tuple[Ints, Ints, Floats]:
+    """Lane by lane, the points whose bit is set and their costs."""
+    sizes, at = np.zeros(lanes, np.int64), np.zeros(lanes + 1, np.uint64)
+    for point in range(len(inside)):
+        for lane in range(lanes if inside[point] else 0):
+            sizes[lane] += np.int64(inside[point] >> np.uint64(lane)) & 1
+    for lane in range(lanes):
+        at[lane + 1] = at[lane] + np.uint64(sizes[lane])
+    points, costs, sums = np.empty(at[lanes], np.uint32), np.empty(at[lanes]), np.zeros(lanes)
+    for point in range(len(inside)):
+        bits = np.uint64(inside[point])
+        for door in range(start[point], start[point + 1] if bits else start[point]):
+            for lane in range(lanes):
+                cost = np.true_divide(labels[np.uint32(node[door]), lane] + extra[door], per_unit)
+                sums[lane] = cost if door == start[point] else min(sums[lane], cost)
+        while bits:
+            lane = trailing_zeros(bits)
+            points[at[lane]], costs[at[lane]] = point, sums[lane]
+            at[lane] += np.uint64(1)
+            bits &= bits - np.uint64(1)
+    return sizes, points, costs
 
 
 @kernel

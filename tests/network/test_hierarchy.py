@@ -93,6 +93,12 @@ def test_sweeps_and_disks_equal_searches(kind, seed):
         for radius in (0, *rng.choice(costs[costs < np.inf], 2), np.finfo(float).max):
             disks = Disks.within([distances], radius, sites, Effort())
             assert np.array_equal(members(disks), costs <= radius)
+        radii = np.minimum(costs[rng.integers(140, size=180), np.arange(180)], 1e200)
+        sizes, points, listed = distances.lister(radii)(sites[:64])
+        row, point = np.nonzero(costs[:64] <= radii)
+        assert np.array_equal(sizes, np.bincount(row, minlength=64))
+        assert np.array_equal(points, point)
+        assert np.array_equal(listed, costs[row, point])
 
 
 def test_copies_share_one_hierarchy_and_a_few_rows_build_none(monkeypatch):
