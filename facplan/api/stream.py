@@ -56,25 +56,26 @@ def stream(file: Any, **options: Any) -> Streamed:
     effort = Effort()
     with _alone_with(chosen.state), effort.catching_interrupts():
         run, intake, notes = _first_pass(iter(sources), chosen, effort.interrupted)
-    is_complete = not effort.interrupted.is_set()
-    result = replace(Streamed.of(run), is_complete=is_complete)
-    if run.skipped:
-        notes.append(f"Skipped {counted(run.skipped, 'bad row')}.")
-    if not is_complete:
-        notes.append(
-            f"Interrupted: this answer is for the first {counted(result.points, 'point')}."
-        )
-    elif chosen.measure:
-        centers = run.summary.answer.centers
-        measured = measure(intake, list(sources), centers, chosen.outliers, chosen.scheduler)
-        result = replace(result, measured=measured)
-        if measured.points != result.points:
-            notes.append(
-                f"The radius is of only the {counted(measured.points, 'point')} given now."
-            )
+        is_complete = not effort.interrupted.is_set()
+        result = replace(Streamed.of(run), is_complete=is_complete)
+        if chosen.measure and is_complete:
+            goal = run.summary.answer.centers, chosen.outliers
+            measured = measure(intake, list(sources), *goal, chosen.scheduler, effort.interrupted)
+            result = replace(result, measured=measured)
     if chosen.out is not None:
         result.write(chosen.out)
-    return replace(result, notes=tuple(notes))
+    return replace(result, notes=(*notes, *_shortfalls(result, chosen)))
+
+
+def _shortfalls(result: Streamed, options: StreamOptions) -> Iterator[str]:
+    if result.skipped:
+        yield f"Skipped {counted(result.skipped, 'bad row')}."
+    if not result.is_complete:
+        yield f"Interrupted: this answer is for the first {counted(result.points, 'point')}."
+    elif options.measure and result.measured is None:
+        yield "Interrupted: the radius was not measured."
+    elif result.measured and result.measured.points != result.points:
+        yield f"The radius is of only the {counted(result.measured.points, 'point')} given now."
 
 
 def _sources(file: Any, options: StreamOptions) -> Iterable[Any]:

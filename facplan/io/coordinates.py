@@ -89,9 +89,9 @@ def _usual(table: Table, id: str | None) -> tuple[str, ...]:
 
 def _identifies(table: Table, column: str) -> bool:
     """Whether a column names its rows. Where the heading only hints so, the cells must agree."""
-    if is_label(column):
-        return True
     said = words(column)
+    if is_label(column) or column.startswith("__index_level"):  # as pandas writes to Parquet
+        return True
     if not (said[-1].endswith("id") or "id" in said or _SERIAL_WORDS.intersection(said)):
         return False
     cells = table.cells(column)

@@ -32,6 +32,7 @@ def run_each(
     scheduler: str | None = None,
     ahead: int | None = None,
     stop: threading.Event | None = None,
+    in_order: bool = True,
 ) -> Generator[Result, None, None]:
     """Yield ``work(shared, item)`` for each item, in order.
 
@@ -44,6 +45,8 @@ def run_each(
         Take at most this many items before their results are wanted. Default: all of them.
     stop
         Once this is set, yield no more, and drop the tasks that have not begun.
+    in_order
+        If false, yield results as they finish.
     """
     items, stop = iter(items), stop or threading.Event()
     with (
@@ -52,16 +55,19 @@ def run_each(
         else _on_cluster(work, shared, scheduler)
     ) as submit:
         futures = deque(map(submit, islice(items, ahead)))
-        while futures and _finishes(futures[0], stop):
+        while futures and _finishes(futures, stop, in_order):
             yield futures.popleft().result()
             futures.extend(map(submit, islice(items, 1)))
 
 
-def _finishes(future: Any, stop: threading.Event) -> bool:
+def _finishes(futures: deque[Any], stop: threading.Event, in_order: bool) -> bool:
+    """Wait until the first of `futures` is done, turning them round if any may come first."""
     while not stop.is_set():
         with suppress(TimeoutError):
-            future.exception(POLL_SECONDS)
-            return True
+            futures[0].exception(POLL_SECONDS)
+            return not stop.is_set()
+        if not in_order:
+            futures.rotate(-next((i for i, future in enumerate(futures) if future.done()), 0))
     return False
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -35,24 +36,33 @@ class Measured:
 
 
 def measure(
-    intake: Intake, sources: Sequence[Any], centers: Floats, outliers: int, scheduler: str | None
-) -> Measured:
-    """Read the inputs again, keeping only the farthest few points."""
+    intake: Intake,
+    sources: Sequence[Any],
+    centers: Floats,
+    outliers: int,
+    scheduler: str | None,
+    stop: Event,
+) -> Measured | None:
+    """Read the inputs again, keeping only the farthest few points. None if told to `stop`."""
     shared = intake, centers, outliers + 1
     if scheduler is None:
-        parts = (_farthest(shared, source) for source in sources)
+        parts = (_farthest(shared, source, stop) for source in sources if not stop.is_set())
     else:
         paths = [Path(source).expanduser().resolve() for source in sources]
-        parts = run_each(_farthest, shared, paths, scheduler=scheduler)
+        parts = run_each(_farthest, shared, paths, scheduler=scheduler, stop=stop)
     farthest: list[Far] = []
     points = 0
     for some, count in parts:
         farthest, points = _top(outliers + 1, farthest, some), points + count
+    if stop.is_set():
+        return None
     radius = farthest[outliers].distance if len(farthest) > outliers else 0.0
     return Measured(radius, [far for far in farthest if far.distance > radius], points)
 
 
-def _farthest(shared: tuple[Intake, Floats, int], source: Any) -> tuple[list[Far], int]:
+def _farthest(
+    shared: tuple[Intake, Floats, int], source: Any, stop: Event | None = None
+) -> tuple[list[Far], int]:
     """The `most` farthest points of one input, and how many it has."""
     intake, centers, most = shared
     reader, count = intake.open(source), 0
@@ -69,6 +79,8 @@ def _farthest(shared: tuple[Intake, Floats, int], source: Any) -> tuple[list[Far
         farthest = _top(most, farthest, [Far(reader.name, *far) for far in found])
         count += len(distances)
         progress.info("Measuring %s: %s points", reader.name, f"{count:,}")
+        if stop and stop.is_set():
+            break
     return farthest, count
 
 

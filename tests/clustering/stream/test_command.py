@@ -18,6 +18,7 @@ from filelock import FileLock
 import facplan
 from facplan.io import batches, sources
 from facplan.io.blocks import whole_rows
+from facplan.solvers.effort import progress
 
 POINTS = np.round(np.random.default_rng(0).random((200, 2)) * 100, 2)
 ROWS = [f"{place},{x},{y}" for place, (x, y) in enumerate(POINTS.tolist())]
@@ -73,7 +74,7 @@ def test_every_usual_form_reads_alike(cli, expected, form):
 
 def test_every_container_reads_alike(cli, expected, monkeypatch):
     frame = pd.read_csv(io.StringIO(CLEAN))
-    frame.to_parquet("calls.parquet", row_group_size=50)
+    frame.set_axis(np.arange(200) ** 2).to_parquet("calls.parquet", row_group_size=50)
     frame.to_excel("calls.xlsx", index=False)
     Path("parts").mkdir()
     frame[:70].to_parquet("parts/2.parquet")
@@ -215,6 +216,17 @@ def test_damaged_files_and_second_readings_of_a_pipe_are_refused(cli):
     for file in (packed, saved(CLEAN, "calls.parquet")):
         assert "cut short" in cli("stream", file, "-k", 3).err
     assert "twice" in cli("stream", "-", "-k", 3, "--measure").err
+
+
+def test_ctrl_c_in_the_second_pass_keeps_the_first(monkeypatch, expected):
+    def report(message, *_):
+        if message.startswith("Measuring"):
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(progress, "info", report)
+    found = facplan.stream(POINTS, k=3, measure=True)
+    assert (expected | {"complete": True}).items() <= found.to_dict().items()
+    assert found.measured is None
 
 
 def test_points_join_real_roads(cli, data):
