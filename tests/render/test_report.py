@@ -1,0 +1,85 @@
+from functools import partial
+
+import pandas as pd
+import pytest
+
+import facplan
+from facplan.render.charts import plot_bars
+from facplan.render.report import Section, write_report
+from facplan.render.wording import assumptions, verdict
+from tests.render import towns
+
+
+@pytest.fixture(scope="module")
+def report(plan, tmp_path_factory):
+    """A study with a hostile name wherever a user's text can go."""
+    path, name = tmp_path_factory.mktemp("report") / "report.html", towns.HOSTILE[0]
+    today = facplan.score(towns.grid(), stations=towns.stations())
+    table = pd.DataFrame({name: towns.HOSTILE, "seconds": [1.5, None, 3]})
+    section = Section(name, towns.HOSTILE, table, partial(plot_bars, towns.HOSTILE, [1, 2, 3], "s"))
+    write_report(path, {name: today, "Plan": plan}, [section], title=name)
+    return path
+
+
+def test_it_loads_with_no_request_and_no_error(report, tab):
+    tab.open(report.as_uri())
+    assert tab.requests == [report.as_uri()]
+    assert tab.faults == []
+    drawn = """() => [...Bokeh.documents[0].all_models]
+        .some(m => m.glyph?.line_color?.value === "#143f78" && m.data_source.data.x.length)"""
+    assert tab.page.evaluate(drawn)
+
+
+def test_the_switch_changes_the_map_and_the_tables(report, plan, tab):
+    tab.open(report.as_uri())
+    paint = tab.column("paint", "kind")
+    assert len(tab.column("stations", "x")) == len(plan.layout)
+    assert tab.page.get_by_role("cell", name="closed").is_visible()
+    tab.page.get_by_role("radio").first.check()
+    tab.page.wait_for_function(
+        "() => Bokeh.documents[0].get_model_by_name('stations').data.x.length === 3"
+    )
+    assert tab.column("paint", "kind") != paint
+    assert not tab.page.get_by_role("cell", name="closed").is_visible()
+    tab.page.get_by_label("Plan", exact=True).check()
+    assert tab.column("paint", "kind") == paint
+    assert tab.faults == []
+
+
+def test_hostile_names_stay_text_on_the_page_and_in_tooltips(report, plan, tab):
+    tab.open(report.as_uri())
+    for name in towns.HOSTILE:
+        assert tab.page.get_by_role("cell", name=name, exact=True).count()
+    row = [station.id for station in plan.layout].index(towns.HOSTILE[0])
+    tab.page.mouse.move(*tab.station_at(row), steps=3)
+    tab.page.get_by_text(f"{towns.HOSTILE[0]}: {plan.layout[row].role}").wait_for()
+    assert tab.page.locator("img[src=x]").count() == 0
+    assert (tab.faults, tab.requests) == ([], [report.as_uri()])
+
+
+def test_print_shows_a_map_of_every_alternative(report, tab):
+    tab.open(report.as_uri())
+    tab.page.emulate_media(media="print")
+    assert tab.page.locator("img.printed:visible").count() == 2
+    assert not tab.page.locator("#map").is_visible()
+
+
+@pytest.mark.parametrize(
+    ("options", "is_met", "asked"),
+    [
+        ({"k": 1, "within": "2min"}, False, "90% of the demand within 2 min"),
+        ({"k": 1, "within": "9min", "objective": "p80"}, True, "80% of the demand within 9 min"),
+        ({"objective": "fewest", "within": "5min"}, True, "every junction within 5 min"),
+    ],
+)
+def test_the_verdict_is_on_the_standard_that_was_asked(options, is_met, asked):
+    found, sentence = verdict(facplan.solve(towns.grid(), workers=1, **options))
+    assert found == is_met
+    assert asked in sentence
+
+
+def test_the_users_folders_stay_out_of_a_report_meant_for_others(tmp_path):
+    towns.homes().to_csv(tmp_path / "homes.csv", index=False)
+    said = " ".join(assumptions(facplan.solve(towns.grid(), k=1, demand=tmp_path / "homes.csv")))
+    assert "homes.csv" in said
+    assert tmp_path.name not in said
