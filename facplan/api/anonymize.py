@@ -100,8 +100,7 @@ def anonymize(file: Any, **options: Any) -> Anonymized:
     records = read_records(table, chosen)
     request = _request(records, chosen)
     effort = Effort(chosen.time_limit, seed=chosen.seed, workers=chosen.workers or all_cores())
-    with effort.catching_interrupts():
-        release = publish(records, request, effort)
+    release = publish(records, request, effort)
     sizes = np.bincount(release.labels[release.labels >= 0])
     result = Anonymized(
         table=pd.DataFrame(release.means.repeat(sizes, axis=0), columns=list(records.names)),

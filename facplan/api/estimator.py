@@ -32,7 +32,7 @@ class KNNClustering(ClusterMixin, BaseEstimator):
     n_neighbors
         Judge each point by neighbourhoods of every size up to this.
     min_size
-        The least size of a cluster. Default: a sixteenth of an even share, or more if that is few.
+        The least size of a cluster. Default: from 1/16 to 1/4 of an even share.
     metric
         ``"euclidean"``, or ``"precomputed"`` for a square matrix. The results of
         `road_distances` and `from_matrix` are taken under either.

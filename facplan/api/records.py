@@ -97,7 +97,10 @@ def along_network(table: Table, network: Any, options: TravelOptions) -> Distanc
     if len(points) != len(table):
         raise InputError(f"{table.name} must hold one point a row, not zones.")
     if len(off := points.places.ids[points.is_off]):
-        raise InputError(f"{table.name} has points that are not on the network: {listed(off)}.")
+        raise InputError(
+            f"{table.name} has points that are not on the network: {listed(off)}. "
+            "Remove them, or raise --join-within."
+        )
     return metrics.between(ground, points, points)[0]
 
 

@@ -15,7 +15,7 @@ class Tree(NamedTuple):
 
     Attributes
     ----------
-    rows, index
+    rows, order
         The points in the tree's order, and the position that each had.
     span
         Where each node's rows start and stop.
@@ -26,7 +26,7 @@ class Tree(NamedTuple):
     """
 
     rows: Floats
-    index: Ints
+    order: Ints
     span: Ints
     box: Floats
     first: Ints
@@ -96,6 +96,8 @@ def _select(rows: Floats, index: Ints, axis: int, low: int, high: int, rank: int
 
 @kernel
 def _squared(rows: Floats, row: int, here: Floats) -> float:
+    if len(here) == 2:  # the usual case, where the loop costs more than the sum
+        return (here[0] - rows[row, 0]) ** 2 + (here[1] - rows[row, 1]) ** 2
     total = 0.0
     for axis in range(len(here)):
         total += (here[axis] - rows[row, axis]) ** 2

@@ -47,10 +47,10 @@ class Neighbours:
         They go by distance and then index. Where routes run out, they are infinity and -1.
         """
         costs, found = np.full((len(points), k), np.inf), np.full((len(points), k), -1, np.int32)
-        radius = np.inf
+        radius = 0.0
         for row, point in enumerate(points):
             # One point's reach is a good guess at the next one's.
-            for guess in (radius, 2 * radius, 8 * radius, np.inf):
+            for guess in (radius, 2 * radius, 8 * radius, 32 * radius, np.inf):
                 near, cost = self.within(point, guess)
                 if len(near) >= k:
                     kept = cost <= np.partition(cost, k - 1)[k - 1]
@@ -102,7 +102,7 @@ class TreeNeighbours(Neighbours):
         return kdtree.within(self.tree, self.distances.points[point], float(radius))
 
     def weigh(self, points: Ints, radius: float, weights: Ints, enough: int = ALL) -> Ints:
-        tree, running = self.tree, offsets(weights[self.tree.index])
+        tree, running = self.tree, offsets(weights[self.tree.order])
         rows, totals = self.distances.points[points], np.empty(len(points), np.int64)
 
         def work(some: slice) -> None:
@@ -122,15 +122,15 @@ class TreeNeighbours(Neighbours):
 
     def others(self, k: int, most_leaves: int = ALL) -> tuple[Floats, Ints]:
         # Asking in the tree's order keeps each search in the cache.
-        return self._search(self.tree.rows, self.tree.index, k, True, most_leaves)
+        return self._search(self.tree.rows, self.tree.order, k, True, most_leaves)
 
     def sample(self, most: int) -> Ints:
         count = min(most, len(self))
-        return np.sort(self.tree.index[np.arange(count) * len(self) // count])
+        return np.sort(self.tree.order[np.arange(count) * len(self) // count])
 
     def closest(self, sample: Ints) -> Ints:
         few = neighbours_of_rows(self.distances.points[sample], self.effort)
-        return few._search(self.tree.rows, self.tree.index, 1, False, ALL)[1][:, 0]
+        return few._search(self.tree.rows, self.tree.order, 1, False, ALL)[1][:, 0]
 
     def _search(
         self, rows: Floats, places: Ints, k: int, is_inside: bool, most_leaves: int

@@ -43,6 +43,12 @@ def test_repeated_calls_do_not_break_a_shape_apart():
     assert rand(points.repeat(20, axis=0), truth.repeat(20)) == 1
 
 
+def test_repeats_count_as_density():
+    """Calls snapped to a grid fill it evenly, and only their numbers show the shapes."""
+    points, truth = make_moons(15_000, noise=0.11, random_state=0)
+    assert rand(points.round(1), truth) > 0.97
+
+
 def test_with_more_islands_than_clusters_the_nearest_are_joined():
     centers = [[0, 0], [30, 0], [500, 0], [530, 0], [500, 30]]
     points, island = make_blobs(500, centers=centers, random_state=0)

@@ -18,7 +18,7 @@ class KNNOptions(RunOptions):
     neighbours: Whole = Field(10, ge=1)
     """Judge each point by neighbourhoods of every size up to this."""
     min_size: Whole | None = Field(None, ge=1)
-    """The least size of a cluster. Default: a sixteenth of an even share, or more if that is few."""
+    """The least size of a cluster. Default: from 1/16 to 1/4 of an even share."""
 
 
 class _Cluster(ColumnOptions, KNNOptions):

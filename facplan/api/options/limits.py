@@ -5,11 +5,14 @@ from pydantic import Field
 from facplan.api.options.base import Options, Seconds, Whole
 
 
-class RunOptions(Options):
-    seed: Whole = Field(0, ge=0)
-    """A run that finishes gives the same result for the same seed."""
+class WorkerOptions(Options):
     workers: Whole | None = Field(None, ge=1)
     """How many cores to use. Default: all."""
+
+
+class RunOptions(WorkerOptions):
+    seed: Whole = Field(0, ge=0)
+    """A run that finishes gives the same result for the same seed."""
 
 
 class LimitOptions(RunOptions):

@@ -12,18 +12,17 @@ _BATCH_WORK = 2**24
 def anneal(
     rows: Floats, labels: Ints, partners: Ints, min_size: int, cap: float,
     heats: Floats, random: np.random.Generator, effort: Effort,
-) -> None:  # fmt: skip
-    """Sweep the records once for each of `heats`, changing `labels` in place.
+) -> Ints:  # fmt: skip
+    """The labels after one sweep of the records for each of `heats`.
 
     A heat is the loss that a step may add, as a share of the variance in the groups it
     touches. No group falls below `min_size` or passes the squared radius `cap`.
     """
-    centers, errors = means(rows, labels), squared_errors(rows, labels)
+    labels, centers, errors = labels.copy(), means(rows, labels), squared_errors(rows, labels)
     start, order = grouped(labels, len(centers))
     sizes, variance = np.diff(start), np.bincount(labels, errors) / np.diff(start)
     reach = np.sqrt(np.maximum.reduceat(errors[order], start[:-1]))
-    places = np.arange(len(rows))
-    later = places + 1
+    later = np.arange(1, len(rows) + 1)
     later[start[1:] - 1] = start[:-1]
     ring = np.empty((2, len(rows)), np.int64)
     ring[0, order], ring[1, order[later]] = order[later], order
@@ -31,12 +30,13 @@ def anneal(
     for heat in heats:
         for first in range(0, len(rows), step):
             if effort.is_spent:
-                return
+                return labels
             luck = heat * random.standard_exponential(min(step, len(rows) - first))
             _sweep(
                 rows, partners, first, luck, variance, min_size, np.sqrt(cap),
                 labels, centers, sizes, reach, ring,
             )  # fmt: skip
+    return labels
 
 
 @kernel

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -84,7 +84,7 @@ def _pick(cover: Cover, k: int, diameter: float, weights: Ints, ceilings: Ints) 
         if not left.any():
             return
         ceilings[left == 0] = 0
-        cover.add(_heaviest(ceilings, lambda at, left=left: cover.space.weigh(at, diameter, left)))
+        cover.add(_heaviest(ceilings, partial(cover.space.weigh, radius=diameter, weights=left)))
 
 
 def _heaviest(ceilings: Ints, weigh: Callable[[Ints], Ints]) -> int:

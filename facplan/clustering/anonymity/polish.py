@@ -1,5 +1,7 @@
 """The local search that lowers information loss, and keeps every group large enough."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from facplan.arrays import Floats, Ints
@@ -10,7 +12,7 @@ from facplan.clustering.anonymity.split import split
 from facplan.clustering.neighbours import neighbours_of_rows
 from facplan.solvers.effort import Effort, progress
 
-_WORK = 5e8
+_WORK = 8e8
 """Roughly the arithmetic to spend. It is a count, so that a run can be repeated."""
 _FEWEST_ROUNDS, _MOST_ROUNDS = 3, 400
 _SWEEPS = 4
@@ -29,33 +31,39 @@ def polish(
     The groups are first split. After that, the farthest that any row lies from the mean of its
     group never grows past `radius`.
     """
-    most, random = most or len(rows), np.random.default_rng(effort.seed)
-    best = labels = split(rows, labels, min_size, most)
-    errors = squared_errors(rows, labels)
-    least = errors.sum()
-    if not labels.any() or not least:
+    labels = split(rows, labels, min_size, most or len(rows))
+    least = squared_errors(rows, labels).sum()
+    if not labels.any() or not least or effort.is_spent:
         return labels
+    with effort.catching_interrupts():
+        for tried, lost in _rounds(rows, labels, min_size, most or len(rows), radius, effort):
+            if lost < least:
+                labels, least = tried, lost
+            progress.info("Lowering the loss: squared error %.6g", least)
+    return labels
+
+
+def _rounds(
+    rows: Floats, labels: Ints, min_size: int, most: int, radius: float, effort: Effort
+) -> Iterator[tuple[Ints, float]]:
+    """Recut and anneal by turns while cooling; after each turn, the labels and their error."""
+    random, errors = np.random.default_rng(effort.seed), squared_errors(rows, labels)
     count = min(2 * min_size + 4, _MOST_PARTNERS, len(rows) - 1)
     near = neighbours_of_rows(rows, effort).others(count, _MOST_LEAVES)[1]
-    rounds = _WORK // (_SWEEPS * near.size * (rows.shape[1] + 10))
-    rounds = int(np.clip(rounds, _FEWEST_ROUNDS, min(_MOST_ROUNDS, len(rows))))
-    for heats in np.linspace(_HEAT * rounds / (rounds + 20), 0, rounds * _SWEEPS).reshape(
-        rounds, -1
-    ):
+    affordable = _WORK // (_SWEEPS * near.size * (rows.shape[1] + 10))
+    rounds = int(np.clip(affordable, _FEWEST_ROUNDS, min(_MOST_ROUNDS, len(rows))))
+    hottest = _HEAT * rounds / (rounds + 20)  # a short run has no time to undo much heat
+    for heats in np.linspace(hottest, 0, rounds * _SWEEPS).reshape(rounds, _SWEEPS):
         if effort.is_spent:
-            break
-        progress.info("Lowering the loss: squared error %.6g", least)
+            return
         cap, largest = max(radius**2, errors.max()), np.bincount(labels).max()
-        finer = (
-            recut(rows, labels, near, min_size, cap, random) if largest <= _MOST_RECUT else labels
-        )
-        labels = (finer if finer.max() < most else labels).copy()
+        if largest <= _MOST_RECUT:
+            recast = recut(rows, labels, near, min_size, cap, random)
+            labels = recast if recast.max() < most else labels
         partners = near if largest < 2 * count else _with_rivals(rows, labels, near, random, effort)
-        anneal(rows, labels, partners, min_size, cap, heats, random, effort)
+        labels = anneal(rows, labels, partners, min_size, cap, heats, random, effort)
         errors = squared_errors(rows, labels)
-        if errors.sum() < least:
-            best, least = labels, errors.sum()
-    return best
+        yield labels, errors.sum()
 
 
 def _with_rivals(

@@ -64,7 +64,7 @@ def publish(records: Records, request: Request, effort: Effort) -> Release:
     rows = records.standardised(records.values)
     unit = _units(records, request, effort)
     # With neighbours close in memory, everything after this is several times quicker.
-    unit = np.argsort(kdtree.build(means(rows, unit)).index)[unit]
+    unit = np.argsort(kdtree.build(means(rows, unit)).order)[unit]
     groups, guaranteed = _group(means(rows, unit), np.bincount(unit), request, effort)
 
     published, labels = _published(records, unit, groups)

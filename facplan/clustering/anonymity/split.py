@@ -12,26 +12,28 @@ def split(rows: Floats, labels: Ints, min_size: int, most: int) -> Ints:
     """Finer labels, with at most `most` groups. The group that loses most is cut first."""
     start, order = grouped(labels, labels.max() + 1)
     if most < len(rows) // min_size:
-        queue = [(-_spread(rows[order[a:b]]), a, b) for a, b in pairwise(start.tolist())]
-        heapq.heapify(queue)
-        while queue and len(start) - 1 < most:
-            _, first, stop = heapq.heappop(queue)
-            if stop - first >= 2 * min_size:
-                middle = first + _cut(rows, order[first:stop], min_size)
-                start = np.append(start, middle)
-                for a, b in (first, middle), (middle, stop):
-                    heapq.heappush(queue, (-_spread(rows[order[a:b]]), a, b))
+        start = _cut_worst(rows, order, start.tolist(), min_size, most)
     else:
         while len(large := np.flatnonzero(np.diff(start) >= 2 * min_size)):
             middles = _cut_all(rows, order, start[large], start[large + 1], min_size)
             start = np.insert(start, large + 1, middles)
     finer = np.empty_like(order)
-    finer[order] = np.repeat(np.arange(len(start) - 1), np.diff(np.sort(start)))
+    finer[order] = np.repeat(np.arange(len(start) - 1), np.diff(start))
     return finer
 
 
-def _spread(rows: Floats) -> float:
-    return float(np.square(rows - rows.mean(axis=0)).sum())
+def _cut_worst(rows: Floats, order: Ints, start: list[int], min_size: int, most: int) -> Ints:
+    def entry(first: int, stop: int) -> tuple[float, int, int]:
+        return -(stop - first) * rows[order[first:stop]].var(axis=0).sum(), first, stop
+
+    queue = sorted(entry(*ends) for ends in pairwise(start))
+    while queue and len(start) - 1 < most:
+        _, first, stop = heapq.heappop(queue)
+        if stop - first >= 2 * min_size:
+            start.append(middle := first + _cut(rows, order[first:stop], min_size))
+            heapq.heappush(queue, entry(first, middle))
+            heapq.heappush(queue, entry(middle, stop))
+    return np.sort(start)
 
 
 @kernel

@@ -42,8 +42,8 @@ def agglomerate(weights: csr_array, clusters: int, min_size: int, gain: Gain) ->
 
     The last `clusters` pieces of `min_size` are not joined to each other.
     """
-    labels = np.arange(weights.shape[0])
-    volumes, sizes = weights.sum(axis=1) + _TINY, np.ones(len(labels))
+    labels: Ints = np.arange(weights.shape[0])
+    volumes, sizes = weights.sum(axis=1) + _TINY, np.bincount(labels)
     entries = weights.tocoo()
     tail, head, between = _summed(entries.row, entries.col, entries.data, len(labels))
     while (count := len(sizes)) > clusters:
@@ -54,15 +54,12 @@ def agglomerate(weights: csr_array, clusters: int, min_size: int, gain: Gain) ->
         if is_grown.sum() <= clusters and count <= 2 * clusters:
             gains[is_grown[ends].all(axis=0)] = -np.inf
         pairs = _best_pairs(ends, gains, max(1, most), count)
-        joined = np.arange(count)
         one, other = pairs if pairs.size else np.argsort(sizes)[:2]
-        joined[one] = other
-        joined = renumbered(joined)
-        labels, volumes, sizes = (
-            joined[labels],
-            np.bincount(joined, volumes),
-            np.bincount(joined, sizes),
-        )
+        partner = np.arange(count)
+        partner[one] = other
+        joined = renumbered(partner)
+        labels = joined[labels]
+        volumes, sizes = np.bincount(joined, volumes), np.bincount(labels)
         tail, head, between = _summed(joined[tail], joined[head], between, len(sizes))
     return labels
 

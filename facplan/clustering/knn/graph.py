@@ -76,11 +76,12 @@ class Graph:
                 return bridges
             bridges += found
 
-    def strengths(self) -> csr_array:
+    def strengths(self, counts: Ints) -> csr_array:
         """Links weighed so that a cut is cheap where points are sparse or density changes.
 
         A link's weight falls evenly with its rank, and steeply with its length or with the
-        spacing of points at either end, whichever is greatest.
+        spacing of points at either end, whichever is greatest. It stands for every pair of the
+        `counts` of points at its ends.
         """
         links, bridges, closest = self.links, self.bridges, self.costs[:, :_SPACING_OVER]
         is_linked = closest < np.inf
@@ -88,7 +89,8 @@ class Graph:
         length = np.maximum(links.cost, np.maximum(spacing[links.tail], spacing[links.head]))
         length = np.clip(length / (np.median(spacing) or 1), 1 / _DENSEST, 1e6)
         by_rank = 1 - np.nonzero(self.near >= 0)[1] / self.near.shape[1]
-        one_way = links.matrix(by_rank / length**_POWER, len(self))
+        pairs = counts[links.tail] * counts[links.head]
+        one_way = links.matrix(pairs * by_rank / length**_POWER, len(self))
         # Bridges weigh next to nothing, but decide which parts to join when there are too many.
         gaps = np.maximum(bridges.cost / (bridges.cost.max(initial=0) or 1), 1e-6)
         faint = 1e-6 * one_way.data.min(initial=1) * (gaps.min(initial=1) / gaps) ** _POWER

@@ -1,13 +1,15 @@
 """kNN clustering in two phases: a start, then corrections."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from facplan.arrays import Ints
 from facplan.clustering.knn.exhaustive import Census, check_size
 from facplan.clustering.knn.graph import renumbered
-from facplan.clustering.knn.starts import STARTS, by_cut, first_phase
+from facplan.clustering.knn.starts import STARTS, first_phase
 from facplan.clustering.knn.votes import Votes, correct
 from facplan.clustering.neighbours import Neighbours
 from facplan.errors import InfeasibleError, InputError, suggestion
@@ -36,7 +38,7 @@ def default_min_size(count: int, clusters: int) -> int:
 def find_clusters(
     space: Neighbours,
     clusters: int,
-    method: str | Ints = "cut",
+    method: str | NDArray[Any] = "cut",
     neighbours: int = 10,
     min_size: int | None = None,
 ) -> Phases:
@@ -45,6 +47,7 @@ def find_clusters(
     min_size = min_size or default_min_size(count, clusters)
     _check(count, clusters, min_size, method)
     votes = Votes.of(space, np.arange(1, min(neighbours, count - 1) + 1))
+    start: Ints
     if not isinstance(method, str):
         start = np.unique(method, return_inverse=True)[1]
     elif clusters == 1:
@@ -52,18 +55,17 @@ def find_clusters(
     elif method == "exhaustive":
         start = np.array(Census.of(votes, clusters, min_size).optimal()[0].labels)
     else:
-        request = space, clusters, min_size, space.effort.seed % 2**32
-        if (found := first_phase(STARTS[method], *request)) is None:
-            notes.append(f"Linkage does not give {clusters} clusters here, so cut was used.")
-        start = first_phase(by_cut, *request) if found is None else found  # type: ignore[assignment]
+        start, used = first_phase(space, method, clusters, min_size)
+        if used != method:
+            notes.append(f"{method} does not give {clusters:,} clusters here, so {used} was used.")
     is_final = isinstance(method, str) and method == "exhaustive"
     labels = renumbered(start if is_final else correct(votes, start, min_size, space.effort))
     if short := int((np.bincount(labels) < min_size).sum()):
         notes.append(f"{counted(short, 'cluster')} of the start stayed below {min_size:,} points.")
-    return Phases(renumbered(start), labels, votes.violations(labels).sum(axis=1), tuple(notes))
+    return Phases(renumbered(start), labels, votes.volatility(labels), tuple(notes))
 
 
-def _check(count: int, clusters: int, min_size: int, method: str | Ints) -> None:
+def _check(count: int, clusters: int, min_size: int, method: str | NDArray[Any]) -> None:
     if clusters * min_size > count:
         raise InfeasibleError(
             f"{counted(clusters, 'cluster')} of at least {min_size:,} cannot be made from "

@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -12,77 +14,100 @@ from facplan.clustering.knn.linkage import linkage
 from facplan.clustering.neighbours import Neighbours, TreeNeighbours
 from facplan.errors import InputError
 
-Start = Callable[[Neighbours, int, int, int], Ints | None]
-"""From the points, the number of clusters, their least size and a seed."""
-
 _NEIGHBOURS = 15
 _SAMPLE, _SAMPLE_EACH = 2**14, 100
 """Starts look at this many points, or at this many for each cluster if that is more."""
 
 
-def by_kmeans(space: Neighbours, clusters: int, min_size: int, seed: int) -> Ints:
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Distinct places, how many points each stands for, and the clusters wanted of them."""
+
+    space: Neighbours
+    counts: Ints
+    clusters: int
+    min_size: int
+
+    @cached_property
+    def graph(self) -> Graph:
+        count = len(self.space)
+        k = min(_NEIGHBOURS, count // self.clusters, count - 1)
+        return Graph(self.space, *self.space.others(k))
+
+
+def by_kmeans(sample: Sample) -> Ints | None:
+    """None where there are only distances, and no coordinates."""
+    space = sample.space
     if not isinstance(space, TreeNeighbours):
-        raise InputError("k-means needs coordinates, not distances. Choose another start.")
+        return None
     from sklearn.cluster import KMeans  # a second to import
 
-    with warnings.catch_warnings(action="ignore"):  # of duplicates, which `first_phase` handles
-        return KMeans(clusters, n_init=3, random_state=seed).fit_predict(space.distances.points)
+    model = KMeans(sample.clusters, n_init=3, random_state=space.effort.seed % 2**32)
+    with warnings.catch_warnings(action="ignore"):  # of empty clusters, which `_grown` fills
+        return model.fit_predict(space.distances.points, sample_weight=sample.counts)
 
 
-def by_linkage(space: Neighbours, clusters: int, min_size: int, seed: int) -> Ints | None:
-    return linkage(_graph(space, clusters), clusters, _balanced(space, clusters, min_size))
+def by_linkage(sample: Sample) -> Ints | None:
+    """Linkage takes any clump of the least size for a cluster, so it needs a generous one."""
+    generous = max(sample.min_size, len(sample.space) // (4 * sample.clusters))
+    return linkage(sample.graph, sample.clusters, generous)
 
 
-def by_cut(space: Neighbours, clusters: int, min_size: int, seed: int) -> Ints:
+def by_cut(sample: Sample) -> Ints:
     """Of several starts, as found and smoothed, the one with the least normalised cut.
 
     No one start suits every shape, and the cut tells which has suited these points.
     """
-    graph = _graph(space, clusters)
-    strength = graph.strengths()
-    starts = [
-        linkage(graph, clusters, _balanced(space, clusters, min_size)),
-        cuts.agglomerate(strength, clusters, min_size, cuts.cut_saved),
-        cuts.agglomerate(strength, clusters, min_size, cuts.weight_shared),
-        by_kmeans(space, clusters, min_size, seed) if isinstance(space, TreeNeighbours) else None,
-    ]
+    strengths = sample.graph.strengths(sample.counts)
+    starts = sample.space.effort.map(
+        lambda gain: cuts.agglomerate(strengths, sample.clusters, sample.min_size, gain),
+        [cuts.cut_saved, cuts.weight_shared],
+    )
 
     def fault(labels: Ints) -> tuple[int, float]:
-        short = np.bincount(labels, minlength=clusters) < min_size
-        return int(short.sum()), cuts.normalised_cut(strength, labels)
+        short = np.bincount(labels, minlength=sample.clusters) < sample.min_size
+        return int(short.sum()), cuts.normalised_cut(strengths, labels)
 
-    distinct = {renumbered(start).tobytes(): start for start in starts if start is not None}
-    smoothed = [cuts.smooth(strength, start) for start in distinct.values()]
-    return min([*distinct.values(), *smoothed], key=fault)
-
-
-STARTS: dict[str, Start] = {"cut": by_cut, "linkage": by_linkage, "kmeans": by_kmeans}
-
-
-def first_phase(
-    start: Start, space: Neighbours, clusters: int, min_size: int, seed: int
-) -> Ints | None:
-    """Run `start` on an even sample of distinct places. Other points follow their nearest."""
-    sample = space.sample(max(_SAMPLE, _SAMPLE_EACH * clusters))
-    few = space.among(sample) if len(sample) < len(space) else space
-    costs, twin = few.nearest(np.arange(len(few)), 1)
-    is_first = (costs[:, 0] > 0) | (twin[:, 0] >= np.arange(len(few)))
-    if clusters <= is_first.sum() < len(few):
-        sample, few = sample[is_first], few.among(np.flatnonzero(is_first))
-    labels = start(few, clusters, max(1, min_size * len(few) // len(space)), seed)
-    if labels is not None and len(few) < len(space):
-        sampled, labels = labels, labels[space.closest(sample)]
-        labels[sample] = sampled
-    return None if labels is None else _grown(space, labels, clusters, min_size)
+    found = [
+        start for start in (by_linkage(sample), *starts, by_kmeans(sample)) if start is not None
+    ]
+    distinct = list({renumbered(start).tobytes(): start for start in found}.values())
+    smoothed = sample.space.effort.map(lambda start: cuts.smooth(strengths, start), distinct)
+    return min(distinct + smoothed, key=fault)
 
 
-def _graph(space: Neighbours, clusters: int) -> Graph:
-    return Graph(space, *space.others(min(_NEIGHBOURS, len(space) // clusters, len(space) - 1)))
+STARTS: dict[str, Callable[[Sample], Ints | None]] = {
+    "cut": by_cut,
+    "linkage": by_linkage,
+    "kmeans": by_kmeans,
+}
 
 
-def _balanced(space: Neighbours, clusters: int, min_size: int) -> int:
-    """Linkage takes any clump of the least size for a cluster, so it needs a generous one."""
-    return max(min_size, len(space) // (4 * clusters))
+def first_phase(space: Neighbours, method: str, clusters: int, min_size: int) -> tuple[Ints, str]:
+    """Labels from a start run on an even sample, and the name of the start that gave them.
+
+    The other points follow their nearest in the sample.
+    """
+    if method == "kmeans" and not isinstance(space, TreeNeighbours):
+        raise InputError("k-means needs coordinates, not distances. Choose another start.")
+    chosen = space.sample(max(_SAMPLE, _SAMPLE_EACH * clusters))
+    few = space.among(chosen) if len(chosen) < len(space) else space
+    counts = _repeats(few)
+    if clusters <= len(kept := np.flatnonzero(counts)) < len(few):
+        chosen, few, counts = chosen[kept], few.among(kept), counts[kept]
+    sample = Sample(few, counts.clip(1), clusters, max(1, min_size * len(few) // len(space)))
+    if (found := STARTS[method](sample)) is None:
+        found, method = by_cut(sample), "cut"
+    labels = found[space.closest(chosen)] if len(few) < len(space) else found
+    labels[chosen] = found
+    return _grown(space, labels, clusters, min_size), method
+
+
+def _repeats(space: Neighbours) -> Ints:
+    """How many points are at each place, counted at the first of them."""
+    everyone = np.arange(len(space))
+    costs, twin = space.nearest(everyone, 1)
+    return np.bincount(np.where(costs[:, 0] == 0, twin[:, 0], everyone), minlength=len(space))
 
 
 def _grown(space: Neighbours, labels: Ints, clusters: int, min_size: int) -> Ints:

@@ -48,6 +48,17 @@ class Votes:
         marks = _violations(self.near, rows, int(rows.max()) + 1)
         return (marks if labels.ndim > 1 else marks[0])[..., self.is_judged]
 
+    def volatility(self, labels: Ints) -> Ints:
+        """For each point, at how many sizes it has a violation."""
+        volatility, everyone = (
+            np.empty(len(labels), np.int32),
+            np.arange(len(labels), dtype=np.int32),
+        )
+        _recount(
+            everyone, self.near, self.is_judged, labels.astype(np.int32), volatility, len(labels)
+        )
+        return volatility
+
 
 def correct(votes: Votes, start: Ints, min_size: int, effort: Effort) -> Ints:
     """Make the move that lowers volatility most, until none does.
@@ -56,7 +67,7 @@ def correct(votes: Votes, start: Ints, min_size: int, effort: Effort) -> Ints:
     point are counted again.
     """
     near, labels, sizes = votes.near, start.astype(np.int32), np.bincount(start)
-    volatility = votes.violations(labels).sum(axis=1)
+    volatility = votes.volatility(labels)
     if not volatility.any():
         return start
     first, voters = _holders(near)
@@ -66,14 +77,15 @@ def correct(votes: Votes, start: Ints, min_size: int, effort: Effort) -> Ints:
     barred: list[list[tuple[int, int, int]]] = [[] for _ in sizes]
 
     def reconsider(counted: Ints) -> None:
-        points = np.setdiff1d(np.append(counted, near[counted]), -1)
+        points = np.unique(np.append(counted, near[counted]))
+        points = points[points >= 0]
         changes, targets = _best_moves(points, *state)
         for offer in zip(changes.tolist(), points.tolist(), targets.tolist(), strict=True):
             if offer[0] < 0 and offer != offers.get(offer[1]):
                 heapq.heappush(queue, offer)
             offers[offer[1]] = offer
 
-    reconsider(np.flatnonzero(volatility))
+    reconsider(np.flatnonzero(volatility).astype(np.int32))
     while queue and not effort.is_spent:
         _, point, target = offer = heapq.heappop(queue)
         if offers[point] != offer:
@@ -122,11 +134,7 @@ def _violations(near: Ints, clusterings: Ints, clusters: int) -> Bools:
     tally = np.zeros(clusters, np.int64)
     for row, labels in enumerate(clusterings):
         for point in range(len(near)):
-            strangers = 0
-            for rank in range(near.shape[1]):
-                strangers += labels[near[point, rank]] != labels[point]
-            if strangers:
-                _mark(point, near, labels, tally, marks[row, point])
+            _mark(point, near, labels, tally, marks[row, point])
     return marks
 
 
@@ -147,7 +155,11 @@ def _recount(
 ) -> None:
     tally, marks = np.zeros(clusters, np.int64), is_judged.copy()
     for point in points:
-        volatility[point] = _volatility(point, near, is_judged, labels, tally, marks)
+        volatility[point], strangers = 0, 0
+        for rank in range(near.shape[1]):
+            strangers += labels[near[point, rank]] != labels[point]
+        if strangers:
+            volatility[point] = _volatility(point, near, is_judged, labels, tally, marks)
 
 
 @kernel
