@@ -116,9 +116,10 @@ class Table:
         return numbers if blank is None else np.where(np.isnan(numbers), blank, numbers)
 
     def amounts(self, column: str, *, blank: float | None = None, finite: bool = True) -> Floats:
-        """As `numbers`, refusing a negative one."""
+        """As `numbers`, refusing one that is negative, or so large that sums would overflow."""
         numbers = self.numbers(column, blank=blank, finite=finite)
         self.refuse(numbers < 0, column, "is {}, but cannot be negative")
+        self.refuse((numbers > 1e100) & (numbers < np.inf), column, "is {}, which is too large")
         return numbers
 
     def is_numeric(self, column: str) -> bool:

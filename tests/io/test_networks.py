@@ -89,6 +89,11 @@ def test_time_is_the_default_metric_and_a_faulty_column_matters_only_if_used(fil
         costs(path, metric="Slope")
 
 
+def test_a_huge_cost_does_not_overflow_into_a_closed_road(file):
+    with pytest.raises(InputError, match="too large"):
+        read_network(file("from,to,minutes\na,b,1e308\n"))
+
+
 def test_a_missing_edge_weight_never_counts_as_one():
     graph = nx.path_graph(3)
     with pytest.raises(InputError, match="no column of costs"):
