@@ -2,6 +2,7 @@ from .api.anonymize import anonymize as anonymize
 from .api.audit import audit as audit
 from .api.calibrate import calibrate as calibrate
 from .api.cluster import cluster as cluster
+from .api.compare import compare as compare
 from .api.demo import demo as demo
 from .api.estimator import KNNClustering as KNNClustering
 from .api.explore import explore as explore
@@ -20,11 +21,14 @@ from .api.neighbourhoods import volatility as volatility
 from .api.read import from_matrix as from_matrix
 from .api.read import read_network as read_network
 from .api.records import road_distances as road_distances
+from .api.runners_up import runners_up as runners_up
 from .api.saved import load_plan as load_plan
 from .api.score import score as score
 from .api.solve import solve as solve
 from .api.stream import stream as stream
 from .api.streaming_k_center import StreamingKCenter as StreamingKCenter
+from .api.stress import stress as stress
+from .api.sweep import sweep as sweep
 from .api.verify import verify as verify
 from .errors import FacplanError as FacplanError
 from .errors import InfeasibleError as InfeasibleError
@@ -32,3 +36,5 @@ from .errors import InputError as InputError
 from .model.plan import Plan as Plan
 from .model.problem import Problem as Problem
 from .network.graph import Network as Network
+from .scenario.run import run as run
+from .studies.findings import Study as Study

@@ -17,27 +17,33 @@ from facplan.model.plan import Plan
 PLAN_NAMES = (PLAN_FILE, *OUTPUT_NAMES)
 
 
-def check_out(options: OutOptions, inputs: Mapping[str, Mapping[str, Any]]) -> None:
+def check_out(
+    options: OutOptions,
+    inputs: Mapping[str, Mapping[str, Any]],
+    names: Collection[str] = PLAN_NAMES,
+) -> None:
     """Refuse before the work, not after it, if the results could not be written."""
     if options.out is None:
         if options.formats:
             raise InputError("--formats needs --out, the folder to write them to.")
         return
-    targets = {(options.out / name).resolve() for name in PLAN_NAMES}
+    targets = {(options.out / name).resolve() for name in names}
     for name, record in inputs.items():
         if record.get("absolute") and Path(record["absolute"]).resolve() in targets:
             raise InputError(
                 f"The results would replace {record['absolute']}, which is the {name} of this run. "
                 "Choose another --out."
             )
-    check_free(options.out, PLAN_NAMES)
+    check_free(options.out, names)
 
 
-def save(plan: Plan, folder: str | os.PathLike[str], formats: Collection[str] = ()) -> None:
+def save(
+    plan: Plan, folder: str | os.PathLike[str], formats: Collection[str] = (), report: bool = True
+) -> None:
     """Write plan.json, maps, the report, layers and tables, in place of an earlier plan's."""
     chosen = OutOptions.parse({"out": folder, "formats": formats})
     check_out(chosen, plan.inputs)
     assert chosen.out is not None
     with writing_folder(chosen.out, replacing=PLAN_NAMES) as scratch:
         write_plan(replace(plan, inputs=seen_from(chosen.out, plan.inputs)), scratch / PLAN_FILE)
-        write_outputs(plan, scratch, chosen.formats)
+        write_outputs(plan, scratch, chosen.formats, report)

@@ -9,7 +9,7 @@ from facplan.api.goal import Goal, read_goal, standard, station_count
 from facplan.api.locate import amounts, locate, read_polygons
 from facplan.api.metrics import choose_metrics
 from facplan.api.options.problem import ProblemOptions, ServiceOptions
-from facplan.api.read import is_graph, read_ground
+from facplan.api.read import read_ground
 from facplan.api.sites import Sites, read_forbidden, with_stations
 from facplan.arrays import Floats
 from facplan.errors import InputError, listed
@@ -29,7 +29,7 @@ def pose(network: Any, options: ServiceOptions, stations: Any = None) -> Problem
     ground = read_ground(network, options)
     metrics = choose_metrics(ground, options)
     within = standard(options, goal, metrics)
-    demand, offered = _demand_and_sites(ground, network, options)
+    demand, offered = _demand_and_sites(ground, options)
     today = stations if choice is None else choice.existing
     existing = None if today is None else locate(ground, today, options, "station", among=offered)
     ruled_out, shapes = None, ()
@@ -91,14 +91,14 @@ def priorities(demand: Located, options: ServiceOptions) -> Floats | None:
 
 
 def _demand_and_sites(
-    ground: Ground, network: Any, options: ServiceOptions
+    ground: Ground, options: ServiceOptions
 ) -> tuple[Located, Located]:
     inside = None
     if options.boundary is not None:
         inside = read_polygons(ground, options.boundary, options, "--boundary")
     source = options.demand
     if source is None and (options.weight or options.priority):  # then they are the nodes' own
-        source = node_table(network) if is_graph(network) else options.nodes
+        source = options.nodes if ground.graph is None else node_table(ground.graph)
     demand = locate(ground, source, options, "demand", inside=inside)
     if source is options.sites is None and ground.everywhere("demand") is ground.everywhere("site"):
         return demand, demand

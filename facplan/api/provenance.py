@@ -10,7 +10,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from facplan.api.options.base import Options
-from facplan.io.files import format_of, is_path
+from facplan.io.files import exists, format_of, is_path
 from facplan.io.output import file_hash
 
 _COMPANIONS = {".shp": {".dbf", ".prj", ".cpg"}, ".gr": {".co"}}
@@ -35,8 +35,8 @@ def provenance(network: Any, options: Options) -> dict[str, dict[str, Any]]:
             plain[name] = list(value) if isinstance(value, tuple) else value
         elif not is_path(value):
             inputs[name] = {}
-        elif os.path.exists(path := os.path.expanduser(value)):  # noqa: PTH110, PTH111 - these never raise
-            found = Path(path).absolute()
+        elif exists(value):
+            found = Path(value).expanduser().absolute()
             inputs[name] = {"absolute": str(found), "sha256": input_hash(found)}
         else:
             plain[name] = str(value)

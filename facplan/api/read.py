@@ -86,7 +86,7 @@ def read_ground(source: Any, options: NetworkOptions) -> Ground:
     tables = Tables()
     travel = read_travel(source, options, tables)
     if isinstance(travel, Network):
-        return RoadGround(travel, tables)
+        return RoadGround(travel, tables, source if is_graph(source) else None)
     if isinstance(travel, CostMatrix):
         return MatrixGround(travel, tables, crs_name(options.crs))
     return PointGround(travel, tables)

@@ -9,6 +9,9 @@ from facplan.api.options.base import takes
 from facplan.api.options.solve import ScoreOptions
 from facplan.api.pose import pose
 from facplan.api.provenance import provenance
+from facplan.api.read import read_ground
+from facplan.api.standards import judged
+from facplan.io.grounds.base import Ground
 from facplan.model.evaluate import measure
 from facplan.model.plan import Plan
 
@@ -31,9 +34,13 @@ def score(network: Any, **options: Any) -> Plan:
     made_from = provenance(network, chosen)
     check_out(chosen, made_from["inputs"])
     began = time.perf_counter()
-    problem = pose(network, chosen, stations=chosen.stations)
-    read = time.perf_counter() - began
-    plan = replace(measure(problem, problem.existing), seconds={"read": read}, **made_from)
+    plan = score_on(read_ground(network, chosen), chosen)
+    plan = replace(plan, seconds={"read": time.perf_counter() - began}, **made_from)
     if chosen.out is not None:
         save(plan, chosen.out, chosen.formats)
     return plan
+
+
+def score_on(ground: Ground, options: ScoreOptions) -> Plan:
+    problem = pose(ground, options, stations=options.stations)
+    return judged(measure(problem, problem.existing), ground, options)

@@ -9,6 +9,8 @@ from facplan.api.options.base import takes
 from facplan.api.options.solve import EffortOptions, SolveOptions
 from facplan.api.pose import pose
 from facplan.api.provenance import provenance
+from facplan.api.read import read_ground
+from facplan.api.standards import judged, read_standard
 from facplan.model.plan import Plan
 from facplan.model.problem import Problem
 from facplan.solvers.dispatch import default_gap, make_plan
@@ -41,13 +43,17 @@ def solve(network: Any, **options: Any) -> Plan:
     chosen = SolveOptions.parse(options)
     made_from = provenance(network, chosen)
     check_out(chosen, made_from["inputs"])
+    if chosen.standard is not None:
+        read_standard(chosen.standard)  # a mistake in it should not wait for the solve
     began = time.perf_counter()
-    problem = pose(network, chosen)
+    ground = read_ground(network, chosen)
+    problem = pose(ground, chosen)
     read = time.perf_counter() - began
     effort = effort_for(problem, chosen)
     with effort.catching_interrupts():
         plan = make_plan(problem, effort, chosen.method)
     plan = replace(plan, seconds={"read": read, **plan.seconds}, **made_from)
+    plan = judged(plan, ground, chosen)
     if chosen.out is not None:
         save(plan, chosen.out, chosen.formats)
     return plan

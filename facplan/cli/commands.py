@@ -10,6 +10,13 @@ from facplan.api.options.matrix import MatrixOptions
 from facplan.api.options.roads import AuditOptions, CalibrateOptions, DemoOptions
 from facplan.api.options.solve import ScoreOptions, SolveOptions
 from facplan.api.options.stream import StreamOptions
+from facplan.api.options.studies import (
+    CompareOptions,
+    RunnersUpOptions,
+    ScenarioOptions,
+    StressOptions,
+    SweepOptions,
+)
 from facplan.api.options.verify import VerifyOptions
 
 NETWORK = ("network", "Roads (OSM, GraphML, GIS lines, DIMACS, place:NAME) or a table.")
@@ -43,6 +50,11 @@ COMMANDS = (
     ),
     Command("solve", "Choose stations.", SolveOptions),
     Command("score", "Measure a given layout.", ScoreOptions),
+    Command("sweep", "How many stations, and in what order.", SweepOptions),
+    Command("runners-up", "Where else each station could stand.", RunnersUpOptions),
+    Command("compare", "Who gains and who loses between layouts.", CompareOptions),
+    Command("stress", "What if a station is out, or a road closed.", StressOptions),
+    Command("run", "A whole study, from one file.", ScenarioOptions, ("scenario", "A TOML file.")),
     Command(
         "verify",
         "Recheck a saved plan and its bound.",

@@ -1,5 +1,6 @@
 """Turn the table of commands into a program."""
 
+import gc
 import inspect
 import json
 import sys
@@ -16,6 +17,15 @@ from facplan.cli.news import showing_news
 from facplan.errors import FacplanError
 
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
+
+
+def program() -> int:
+    """The console command."""
+    # Collecting among freshly imported libraries takes a fifth of a short run, and frees nothing.
+    gc.set_threshold(200_000, 50, 100)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(words: Sequence[str] | None = None) -> int:
@@ -38,7 +48,9 @@ def main(words: Sequence[str] | None = None) -> int:
 def _runner(command: Command) -> Callable[..., int]:
     def run(argument: str | None = command.default, /, as_json: bool = False, **typed: Any) -> int:
         with showing_news():
-            result = getattr(facplan, command.name)(argument, **typed)
+            result = getattr(facplan, command.function or command.name.replace("-", "_"))(
+                argument, **typed
+            )
         for note in getattr(result, "notes", ()):
             print(note, file=sys.stderr)
         print(json.dumps(result.to_dict(), allow_nan=False) if as_json else result)
@@ -65,9 +77,10 @@ def _runner(command: Command) -> Callable[..., int]:
 def _parameter(name: str, field: FieldInfo) -> inspect.Parameter:
     """Take the option as text: its meaning is checked in one place, for every way in."""
     kind: Any = str
-    if get_origin(field.annotation) is tuple:
+    kinds = (field.annotation, *get_args(field.annotation))
+    if {tuple, list} & set(map(get_origin, kinds)):
         kind = list[str]
-    elif bool in (field.annotation, *get_args(field.annotation)):
+    elif bool in kinds:
         kind = bool
     about = " ".join((field.description or "").split())
     if field.default and not field.is_required() and "default" not in about.lower():

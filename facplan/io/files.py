@@ -30,6 +30,11 @@ def is_a(source: object, library: str, kind: str) -> bool:
     return library in sys.modules and isinstance(source, getattr(sys.modules[library], kind))
 
 
+def exists(source: Any) -> bool:
+    """Whether some text names a file or a folder. Unlike pathlib, it takes any text."""
+    return os.path.exists(os.path.expanduser(source))  # noqa: PTH110, PTH111
+
+
 def existing_path(source: Any) -> Path:
     """The path of an input, which must be there and hold something."""
     path = Path(os.path.expanduser(source))  # noqa: PTH111 - pathlib's raises on an unknown user

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from facplan.errors import InputError
 from facplan.io.files import existing_path, read_bytes
-from facplan.model.plan import FORMAT, Plan, Score, Station, with_nulls
+from facplan.model.plan import FORMAT, Plan, Score, Station, Verdict, with_nulls
 from facplan.model.selection import Certificate
 
 PLAN_FILE = "plan.json"
@@ -77,6 +77,7 @@ class SavedPlan(_Record):
     unreached: list[str]
     outliers: list[str]
     seconds: dict[str, float]
+    standard: list[Verdict] = []
     crs: str | None
     notes: list[str]
     options: dict[str, Any]
@@ -101,6 +102,7 @@ class SavedPlan(_Record):
             unreached=tuple(self.unreached),
             outliers=tuple(self.outliers),
             notes=tuple(self.notes),
+            standard=tuple(self.standard),
         )
 
 

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from facplan.errors import InputError
-from facplan.model.selection import Certificate, Selection
+from facplan.model.selection import Certificate
 
 if TYPE_CHECKING:
     import geopandas
@@ -41,6 +41,23 @@ class Score:
     unreached: int
 
 
+@dataclass(frozen=True)
+class Verdict:
+    """One line of a standard: `share` of the demand should be served `within` a cost.
+
+    `reached` is the share that is, and `takes` the cost at which `share` is.
+    """
+
+    name: str
+    clock: str
+    unit: str
+    within: float
+    share: float
+    reached: float
+    takes: float | None
+    passes: bool
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Plan:
     """Stations and their figures. One from `score` has no method, value, bound or status.
@@ -65,8 +82,8 @@ class Plan:
         What was asked, and a hash of each input.
     service
         Who serves whom at what cost. A plan loaded without its inputs has none.
-    hint
-        The solver's own answer, for `Effort.hint` on a similar problem.
+    standard
+        How the plan fares on each line of a named standard.
     """
 
     objective: str
@@ -88,7 +105,7 @@ class Plan:
     options: dict[str, Any] = field(default_factory=dict)
     inputs: dict[str, Any] = field(default_factory=dict)
     service: "Service | None" = None
-    hint: Selection | None = None
+    standard: tuple[Verdict, ...] = ()
 
     @property
     def status(self) -> str | None:
@@ -146,6 +163,8 @@ class Plan:
             "outliers": list(self.outliers),
             "seconds": self.seconds,
         }
+        if self.standard:
+            fields["standard"] = [asdict(verdict) for verdict in self.standard]
         return with_nulls(fields)
 
     def plot(self, ax: "Axes | None" = None, *, show: str = "times", metric: int = 0) -> "Axes":

@@ -150,6 +150,19 @@ class Problem:
             return float(self.weight[self.counts].sum()) - self.share * self.total_weight + slack
         return self.outliers + slack
 
+    def for_sites(self, sites: Ints) -> "Problem":
+        """The same question with only some sites, which must ascend."""
+        existing = np.flatnonzero(self.is_existing[sites])
+        own = {name: getattr(self, name) for name in ("capacity", "min_load", "opening_cost")}
+        return replace(
+            self,
+            metrics=tuple(metric.take(sites=sites) for metric in self.metrics),
+            sites=self.sites[sites],
+            existing=existing,
+            keep=min(self.keep, len(existing)),
+            **{name: values[sites] for name, values in own.items() if values is not None},
+        )
+
     def for_points(self, points: Ints) -> "Problem":
         """The same question about only some points; the others' weight is lost."""
         return replace(

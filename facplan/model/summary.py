@@ -4,7 +4,7 @@ import math
 
 from facplan.errors import listed
 from facplan.model.evaluate import Service
-from facplan.model.plan import Plan
+from facplan.model.plan import Plan, Verdict
 from facplan.model.units import counted, percent, spoken
 
 _ORDINALS = {2: "second", 3: "third"}
@@ -104,7 +104,17 @@ def figures(plan: Plan) -> list[str]:
     for label, names in (("Unreached", plan.unreached), ("Left out as outliers", plan.outliers)):
         if names:
             lines.append(f"{label}: {listed(names)}.")
-    return lines
+    return lines + [_verdict(verdict) for verdict in plan.standard]
+
+
+def _verdict(line: Verdict) -> str:
+    outcome = "met" if line.passes else f"missed by {100 * (line.share - line.reached):.2g} points"
+    if not line.passes and line.takes is not None:
+        outcome += f"; {percent(line.share)} takes {spoken(line.takes, line.unit)}"
+    return (
+        f"{line.name}: {percent(line.reached)} within {spoken(line.within, line.unit)} "
+        f"({line.clock}), against {percent(line.share)}: {outcome}."
+    )
 
 
 def aligned(rows: list[list[str]], numeric: int = 0) -> str:

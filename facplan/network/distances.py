@@ -10,6 +10,9 @@ import numpy as np
 
 from facplan.arrays import Bools, Floats, Ints, kernel
 
+ANY_ROUTE = 1e250
+"""A finite radius that asks only for a route."""
+
 BLOCK_CELLS = 2**22
 """How many costs to hold at once when going through rows."""
 

@@ -11,6 +11,7 @@ from facplan.model.evaluate import serve
 from facplan.model.problem import Problem
 from facplan.model.selection import Selection
 from facplan.model.units import counted, percent, spoken
+from facplan.network.distances import ANY_ROUTE
 from facplan.solvers.effort import Effort
 
 Solver = Callable[[Problem, Effort], Selection]
@@ -36,7 +37,7 @@ def explained(
     sentences = [_beyond_every_site(problem, limit, reach)]
     if not sentences[0]:
         sentences = [f"No plan of {counted(problem.k, 'station')} reaches {asked}{reach}{held}."]
-        longest = np.finfo(float).max if limit is None else limit
+        longest = ANY_ROUTE if limit is None else limit
         more = replace(problem, objective="fewest", within=longest, k=len(problem.sites))
         if found := _least(more, effort, solve):
             sentences.append(f"It takes {found[1]}{counted(int(found[0]), 'station')}.")
@@ -50,7 +51,7 @@ def explained(
 
 def _beyond_every_site(problem: Problem, limit: float | None, reach: str) -> str:
     """Name the points that would be missed even with a station on every site."""
-    longest = np.finfo(float).max if limit is None else limit
+    longest = ANY_ROUTE if limit is None else limit
     if problem.due == 1:
         late = serve(problem, np.arange(len(problem.sites))).judged > longest
     else:

@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from importlib import import_module
 
 import numpy as np
 
 from facplan.errors import InfeasibleError
-from facplan.model.evaluate import evaluate
+from facplan.model.evaluate import evaluate, serve
 from facplan.model.plan import Plan
 from facplan.model.problem import Problem
 from facplan.model.selection import Selection
@@ -27,11 +27,28 @@ def default_gap(problem: Problem) -> float:
     return 0.0 if problem.objective in ("worst", "fewest") else 0.01
 
 
-def make_plan(problem: Problem, effort: Effort, method: str = "exact") -> Plan:
-    """Solve, break ties, and measure the result.
+@dataclass(frozen=True)
+class Answer:
+    """What a solve found, small enough to send between machines.
 
-    Hints and the plan's `details` number points among those that count.
+    `selection`, which is fit for `Effort.hint`, numbers points among those that count.
     """
+
+    selection: Selection
+    method: str
+    seconds: dict[str, float]
+
+    def plan(self, problem: Problem) -> Plan:
+        selection = _renumbered(self.selection, np.flatnonzero(problem.counts))
+        return replace(evaluate(problem, selection, self.method), seconds=self.seconds)
+
+
+def make_plan(problem: Problem, effort: Effort, method: str = "exact") -> Plan:
+    """Solve, break ties, and measure the result."""
+    return answer(problem, effort, method).plan(problem)
+
+
+def answer(problem: Problem, effort: Effort, method: str = "exact") -> Answer:
     points = np.flatnonzero(problem.counts)
     if not len(points):
         raise InfeasibleError("No site has a route to any demand point with weight.")
@@ -49,8 +66,7 @@ def make_plan(problem: Problem, effort: Effort, method: str = "exact") -> Plan:
     if method == "exact":
         selection = _named("ties", "polish")(counted, selection, effort)
     seconds = {"solve": solved - began, "polish": time.perf_counter() - solved}
-    plan = evaluate(problem, _renumbered(selection, points), method)
-    return replace(plan, seconds=seconds, hint=selection)
+    return Answer(selection, method, seconds)
 
 
 def solve_exactly(problem: Problem, effort: Effort) -> Selection:
@@ -60,6 +76,8 @@ def solve_exactly(problem: Problem, effort: Effort) -> Selection:
     solver: Solver
     if problem.limits_loads:
         solver = _named("exact.loads", "within_loads")
+    elif len(problem.fixed) == problem.k:
+        solver = _only_plan
     elif problem.objective in ("average", "cost"):
         solver = _named("exact.total", "least_total")
     elif problem.objective == "coverage":
@@ -72,6 +90,12 @@ def solve_exactly(problem: Problem, effort: Effort) -> Selection:
     else:
         solver = _named("exact.percentile", "least_percentile")
     return solver(problem, effort)
+
+
+def _only_plan(problem: Problem, _: Effort) -> Selection:
+    if (value := serve(problem, problem.fixed).value) == np.inf:
+        raise InfeasibleError
+    return Selection(problem.fixed, value)
 
 
 def _spares_few(problem: Problem) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from facplan.model.plan import relative_gap
 from facplan.model.selection import Selection
@@ -25,6 +25,13 @@ def all_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+class Interrupt(threading.Event):
+    """Set by Ctrl-C. Another process gets one of its own."""
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Interrupt, ()
 
 
 @dataclass(frozen=True)
@@ -45,7 +52,7 @@ class Effort:
     workers: int = field(default_factory=all_cores)
     hint: Selection | None = None
     started: float = field(default_factory=time.monotonic)
-    interrupted: threading.Event = field(default_factory=threading.Event)
+    interrupted: threading.Event = field(default_factory=Interrupt)
 
     @property
     def seconds_left(self) -> float:
@@ -63,9 +70,13 @@ class Effort:
         progress.info("Best so far %.6g; no plan beats %.6g", value, bound)
         return relative_gap(value, bound) <= self.gap or self.is_spent
 
+    def afresh(self, **changes: Any) -> "Effort":
+        """The same limits for another solve, whose clock starts now."""
+        return replace(self, started=time.monotonic(), **changes)
+
     def at_most(self, seconds: float) -> "Effort":
         """The same effort, ending `seconds` from now if that is sooner."""
-        return replace(self, time_limit=min(seconds, self.seconds_left), started=time.monotonic())
+        return self.afresh(time_limit=min(seconds, self.seconds_left))
 
     def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """Apply `work`, which should spend its time in kernels, on all the workers."""

@@ -5,7 +5,6 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import facplan
@@ -34,22 +33,6 @@ def test_honest_plans_pass_and_no_certificate_proves_more_than_is_true(objective
         proves = too_much.get(objective, plan.value + 0.01)
         inflated = replace(plan, certificate=replace(plan.certificate, proves=proves))
         assert "does not prove" in str(facplan.verify(inflated))
-
-
-@pytest.fixture
-def folder(tmp_path):
-    """A grid of streets, weighted demand, and a plan for them."""
-    rng = np.random.default_rng(0)
-    pairs = [(n, n + step) for n in range(36) for step in (1, 6) if n + step < 36]
-    rows = "".join(f"n{u},n{v},{rng.integers(20, 90)}\n" for u, v in pairs)
-    (tmp_path / "roads.csv").write_text("from,to,seconds\n" + rows)
-    (tmp_path / "nodes.csv").write_text(
-        "node,x,y\n" + "".join(f"n{n},{n % 6},{n // 6}\n" for n in range(36))
-    )
-    (tmp_path / "calls.csv").write_text(
-        "node,calls\n" + "".join(f"n{n},{n % 4 + 1}\n" for n in range(36))
-    )
-    return tmp_path
 
 
 def saved(folder, **options):

@@ -58,12 +58,18 @@ class Options(BaseModel):
     )
 
     @classmethod
-    def parse(cls, given: Mapping[str, Any]) -> Self:
-        """Check what the user gave. None stands for an option that was not given."""
+    def parse(cls, given: Mapping[str, Any], file: str | None = None) -> Self:
+        """Check what the user gave, perhaps in a `file`. None is an option that was not given."""
         try:
             return cls(**{name: value for name, value in given.items() if value is not None})
         except ValidationError as error:
-            raise InputError(cls._explain(error.errors()[0])) from None
+            cause = cls._explain(error.errors()[0], flag if file is None else _key)
+            raise InputError(cause if file is None else f"{file}: {cause}") from None
+
+    def as_kind(self, kind: type["Kind"], **changes: Any) -> "Kind":
+        """Those of these options that another kind takes."""
+        shared = {name: value for name, value in self.given().items() if name in kind.model_fields}
+        return kind.parse(shared | changes)
 
     @classmethod
     def inputs(cls) -> list[str]:
@@ -75,18 +81,25 @@ class Options(BaseModel):
         return {name: value for name, value in self if name in self.model_fields_set}
 
     @classmethod
-    def _explain(cls, fault: Any) -> str:
+    def _explain(cls, fault: Any, spelt: Callable[[str], str]) -> str:
         name = str(fault["loc"][0]) if fault["loc"] else ""
         if fault["type"] == "extra_forbidden":
             return f'There is no option "{name}". {suggestion(name, cls.model_fields)}'
         if fault["type"] == "missing":
-            return f"{flag(name)} is needed."
+            return f"{spelt(name)} is needed."
         if fault["type"] == "value_error":
             cause = str(fault["ctx"]["error"])
-            return f"{flag(name)}: {cause}" if name else cause
+            return f"{spelt(name)}: {cause}" if name else cause
         given = fault["input"]
         shown = given if isinstance(given, str | int | float | Path) else type(given).__name__
-        return f"{flag(name)} {fault['msg'].removeprefix('Input ')}, but is {shown}."
+        return f"{spelt(name)} {fault['msg'].removeprefix('Input ')}, but is {shown}."
+
+
+Kind = TypeVar("Kind", bound=Options)
+
+
+def _key(name: str) -> str:
+    return f'"{name.replace("_", "-")}"'
 
 
 def flag(name: str) -> str:

@@ -2,7 +2,7 @@
 
 from pydantic import Field, field_validator
 
-from facplan.api.options.base import Folder, Number, Source
+from facplan.api.options.base import Folder, Number, Options, Source
 from facplan.api.options.formats import FormatOptions
 from facplan.api.options.limits import LimitOptions
 from facplan.api.options.problem import ProblemOptions, ServiceOptions
@@ -25,12 +25,19 @@ class OutOptions(FormatOptions):
     """A folder for the plan, maps, tables and report."""
 
 
-class SolveOptions(OutOptions, EffortOptions, ProblemOptions):
+class StandardOptions(Options):
+    standard: Source = None
+    """nfpa-1710, nfpa-1720, iso or a TOML file: gives a pass or a shortfall for each line."""
+
+
+class SolveOptions(OutOptions, StandardOptions, EffortOptions, ProblemOptions):
     pass
 
 
-class ScoreOptions(OutOptions, ServiceOptions):
+class LayoutOptions(OutOptions, StandardOptions, ServiceOptions):
+    pass
+
+
+class ScoreOptions(LayoutOptions):
     stations: Source
-    """The layout to measure: a file, or osm:stations."""
-    standard: Source = None
-    """A named standard, such as nfpa-1710, or a TOML file: gives a pass or shortfall a line."""
+    """The layout to measure: a file, a saved plan, or osm:stations."""

@@ -99,6 +99,8 @@ class Ground(ABC):
 
     source: Any
     tables: Tables
+    graph: object = None
+    """The user's networkx or igraph graph, whose nodes may carry weights."""
     crs: str | None
     """The system that places' coordinates are given back in."""
 

@@ -27,6 +27,7 @@ class RoadGround(Ground):
 
     source: Network
     tables: Tables = field(default_factory=Tables)
+    graph: object = None
 
     def __post_init__(self) -> None:
         self.crs = self.source.crs

@@ -8,14 +8,12 @@ from facplan.arrays import Ints
 from facplan.errors import InfeasibleError, OutOfTimeError
 from facplan.model.problem import Problem
 from facplan.model.selection import Certificate, Selection
+from facplan.network.distances import ANY_ROUTE
 from facplan.solvers.effort import Effort
 from facplan.solvers.exact.witness.descent import Descent
 from facplan.solvers.exact.witness.enlist import enlist_missed, least_radius
 from facplan.solvers.exact.witness.pool import Pool
 from facplan.solvers.exact.witness.trial import Trials
-
-ANY_ROUTE = 1e250
-"""A radius that asks only for a route."""
 
 
 def least_worst(problem: Problem, effort: Effort) -> Selection:

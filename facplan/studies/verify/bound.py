@@ -36,6 +36,9 @@ def check_bound(saved: SavedPlan, town: Town, effort: Effort) -> Iterator[Check]
     if is_past(bound, value):
         yield Check(False, f"The plan itself beats its bound of {bound:.10g}.")
         return
+    if len(problem.fixed) == problem.k and not problem.limits_loads:
+        yield Check(True, "No other plan is allowed.")
+        return
     if not is_past(bound, proven):
         yield Check(True, f"No plan of any kind can beat {bound:.10g}.")
         return

@@ -1,0 +1,228 @@
+"""The worst-case solver, against a prototype, full matrices, spopt and published values."""
+
+import json
+import time
+
+import highspy
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+import facplan
+from benchmarks import published
+from benchmarks.harness import (
+    DATA,
+    Row,
+    command,
+    geometric_mean,
+    scipy_graph,
+    search_seconds,
+    timed,
+)
+
+# For k = 5, 10, 25 and 50: the optimum, where it was proven, and the time in searches.
+CITIES = {
+    "baltimore": [(2787, 39), (1901, 59), (1211, 85), (839, 915)],
+    "columbus": [(8217, 21), (5955, 28), (3995, 282), (3010, 1341)],
+    "malta": [(5303, 36), (3884, 41), (2596, 74), (1944, 206)],
+    "rhein-neckar": [(11643, 21), (8653, 38), (5743, 68), (4345, 445)],
+    "porto": [(11192, 35), (8541, 61), (5870, 919), (4435, 4041)],
+}
+LARGE = {
+    "new-york-hops": [(176, 50), (131, 66), (None, None), (None, None)],
+    "old-world-highways": [(5105886, 27), (3545663, 32), (1915678, 56), (1328749, 153)],
+    "florida-hops": [(400, 36), (278, 51), (182, 154), (None, None)],
+}
+COUNTS = (5, 10, 25, 50)
+PEER_SECONDS = 300
+
+
+def graph(name):
+    return DATA / "graphs" / f"{name}.gr.gz"
+
+
+def warm():
+    roads = facplan.read_network(graph("baltimore"))
+    facplan.solve(roads, k=50)
+    facplan.solve(published.tsplib("u1060"), k=40)
+    return roads
+
+
+def claim(value, bound):
+    return f"{value:,.7g}, proven" if value == bound else f"{value:,.7g}; bound {bound:,.7g}"
+
+
+def bench_worst():
+    """Every node is demand and site; the time is to the proof, without reading or breaking ties.
+
+    The peer is a single-threaded numba prototype of the witness method. Its times were recorded in
+    searches (one full scipy Dijkstra on the same graph), and are converted with this run's search.
+    """
+    warm()
+    times, ratios = [], []
+    for name, cells in CITIES.items():
+        roads = facplan.read_network(graph(name))
+        search = search_seconds(roads)
+        for k, (optimum, searches) in zip(COUNTS, cells, strict=True):
+            plans = [facplan.solve(roads, k=k, seed=seed) for seed in range(3)]
+            assert all(plan.value == plan.bound == optimum for plan in plans)
+            times.append(np.median([plan.seconds["solve"] for plan in plans]))
+            ratios.append(searches * search / times[-1])
+            result = f"{claim(optimum, optimum)}; {times[-1] / search:,.0f} searches"
+            yield Row(f"{name}, k={k}", times[-1], result, "prototype", searches * search)
+    mean, ratio = geometric_mean(times), geometric_mean(ratios)
+    yield Row("Geometric mean", mean, "", "prototype", mean * ratio, "2x", ratio >= 2)
+
+
+def bench_worst_large():
+    """As `worst`, through the command line, on 264,346, 328,167 and 1,070,376 nodes.
+
+    The time is to the proof, and the memory that of the whole command.
+    """
+    for name, cells in LARGE.items():
+        search = search_seconds(facplan.read_network(graph(name)))
+        for k, (optimum, searches) in zip(COUNTS, cells, strict=True):
+            output, _, memory = command("solve", graph(name), "-k", k, "--json")
+            plan = json.loads(output)
+            assert optimum is None or plan["bound"] <= optimum <= plan["value"]
+            yield Row(
+                f"{name}, k={k}",
+                plan["seconds"]["solve"],
+                claim(plan["value"], plan["bound"]),
+                "prototype" if searches else "",
+                searches and searches * search,
+                "proven in 60 s and 2 GB",
+                plan["status"] == "optimal" and memory < 2048,
+                memory,
+            )
+
+
+def by_full_matrix(roads, k):
+    """The textbook method: all pairs, then bisection on set covers."""
+    costs = dijkstra(scipy_graph(roads))
+    radii, count = np.unique(costs), len(costs)
+    low, high = -1, len(radii) - 1
+    while high - low > 1:
+        middle = (low + high) // 2
+        rows = csr_array(np.vstack([radii[middle] >= costs.T, np.ones(count)]))
+        highs, ones = highspy.Highs(), np.ones(count)
+        highs.setOptionValue("output_flag", False)
+        highs.addVars(count, 0 * ones, ones)
+        highs.changeColsIntegrality(count, np.arange(count, dtype=np.int32), ones.astype(np.uint8))
+        limits = np.append(ones, 0), np.append(np.inf * ones, k)
+        highs.addRows(count + 1, *limits, rows.nnz, rows.indptr[:-1], rows.indices, rows.data)
+        highs.run()
+        is_cover = highs.getModelStatus() == highspy.HighsModelStatus.kOptimal
+        low, high = (low, middle) if is_cover else (middle, high)
+    return radii[high]
+
+
+def by_spopt(costs, k):
+    import pulp
+    from spopt.locate import PCenter
+
+    began = time.perf_counter()
+    model = PCenter.from_cost_matrix(costs.T, p_facilities=k)
+    model.solve(pulp.PULP_CBC_CMD(msg=False, timeLimit=PEER_SECONDS), results=False)
+    is_proven = model.problem.sol_status == pulp.LpSolutionOptimal
+    return model.problem.objective.value(), is_proven, time.perf_counter() - began
+
+
+def bench_worst_peers():
+    """On baltimore.gr. The time is that of a whole `facplan.solve` call, ties included.
+
+    The full matrix is all pairs by scipy, then bisection on set covers solved by HiGHS. spopt and
+    facplan get the same matrix of 100 seeded sites by 500 points; spopt uses CBC, and is stopped
+    after five minutes.
+    """
+    roads = warm()
+    plan, seconds = timed(lambda: facplan.solve(roads, k=10), repeats=5)
+    value, theirs = timed(lambda: by_full_matrix(roads, 10))
+    assert value == plan.value == plan.bound
+    met = theirs / seconds >= 5000
+    yield Row("All nodes, k=10", seconds, claim(value, value), "full matrix", theirs, "5,000x", met)
+
+    rng = np.random.default_rng(0)
+    sites, points = (rng.choice(len(roads.ids), size, replace=False) for size in (100, 500))
+    costs = dijkstra(scipy_graph(roads), indices=sites)[:, points]
+    plan, seconds = timed(lambda: facplan.solve(facplan.from_matrix(costs), k=6), repeats=5)
+    value, is_proven, theirs = by_spopt(costs, 6)
+    assert plan.value <= value + 1e-6 and (not is_proven or abs(value - plan.value) < 1e-6)
+    peer = "spopt PCenter" + ("" if is_proven else f", stopped unproven at {value:,.0f}")
+    met = theirs / seconds >= 1000
+    yield Row(
+        "100 by 500, k=6", seconds, claim(plan.value, plan.bound), peer, theirs, "1,000x", met
+    )
+
+
+def bench_worst_options():
+    """Exact solves with k=10 through Python, reading included. Priorities are seeded, 1 to 5."""
+    warm()
+    ids = facplan.read_network(graph("porto")).ids
+    risk = {"node": ids, "risk": np.random.default_rng(0).integers(1, 6, len(ids))}
+    targets = ["seconds=4min", "metres=1.5mi"]
+    for case, file, options in [
+        ("Priorities, porto", "porto.gr", {"demand": risk, "priority": "risk"}),
+        ("20 outliers, malta", "malta.gr", {"outliers": 20}),
+        ("Second-due, porto", "porto.gr", {"due": 2}),
+        ("Two metrics, chicago", "chicago.csv", {"metric": ["free_flow", "rush_hour"]}),
+        ("Two metrics, bremen", "bremen.csv", {"metric": targets}),
+    ]:
+        path = DATA / "graphs" / f"{file}.gz"
+        plan, seconds = timed(lambda: facplan.solve(path, k=10, **options))  # noqa: B023
+        met = plan.status == "optimal"
+        yield Row(case, seconds, claim(plan.value, plan.bound), target="proven in 60 s", met=met)
+
+
+def bench_worst_pmed():
+    """The 40 OR-Library p-median graphs as k-center problems, from their matrices."""
+    warm()
+    total, wrong = 0.0, []
+    for row, costs in published.pmed():
+        plan, seconds = timed(lambda: facplan.solve(facplan.from_matrix(costs), k=int(row["k"])))  # noqa: B023
+        total += seconds
+        assert plan.status == "optimal"
+        if plan.value != float(row["worst"]):
+            wrong.append(f"; {row['instance']} is {plan.value:g}, listed as {row['worst']}")
+    result = f"40 proven, {40 - len(wrong)} as published{''.join(wrong)}"
+    yield Row("All 40", total, result, target="all proven", met=not wrong)
+
+
+def tsplib_rows(name, time_limit):
+    xy = published.tsplib(name)
+    for row in published.table("tsplib/best-known.csv"):
+        if row["instance"] == name:
+            best = float(row["best_known"])
+            plan = facplan.solve(xy, k=int(row["k"]), time_limit=time_limit)
+            allowed = best * 1.005 if name == "pcb3038" else best + 0.0051
+            target = f"within 0.5% of {best:g}" if name == "pcb3038" else f"reach {best:g}"
+            peer = row["published_seconds"] and f"{row['published_seconds']} s on another machine"
+            result = claim(
+                round(plan.value, 2), round(plan.bound, 2) - 0.01 * (plan.status != "optimal")
+            )
+            yield Row(
+                f"{name}, k={row['k']}",
+                plan.seconds["solve"],
+                result,
+                peer,
+                None,
+                target,
+                plan.value <= allowed,
+            )
+
+
+def bench_tsplib():
+    """Straight-line distances, unrounded, with a time limit of 20 s.
+
+    The peer is the time that the heuristic of Zhang and others (2020) took to find the best-known
+    radius on a Xeon E5-2609 v2. It proves nothing.
+    """
+    warm()
+    for name in ("u1060", "u1817"):
+        yield from tsplib_rows(name, 20)
+
+
+def bench_tsplib_large():
+    """As `tsplib`, with a time limit of 20 s."""
+    warm()
+    yield from tsplib_rows("pcb3038", 20)

@@ -1,0 +1,73 @@
+"""Layouts side by side."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from facplan.api.deliver import check_out
+from facplan.api.options.base import takes
+from facplan.api.options.problem import ServiceOptions
+from facplan.api.options.solve import ScoreOptions
+from facplan.api.options.studies import CompareOptions
+from facplan.api.provenance import provenance
+from facplan.api.read import read_ground
+from facplan.api.score import score_on
+from facplan.api.study_out import STUDY_NAMES, save_study
+from facplan.api.zoning import wards_of
+from facplan.errors import InputError
+from facplan.io.files import exists, is_path
+from facplan.io.grounds.base import Ground
+from facplan.model.plan import Plan
+from facplan.studies.compare import side_by_side
+from facplan.studies.findings import Finding, Study
+
+
+@takes(CompareOptions)
+def compare(network: Any, **options: Any) -> Study:
+    """Measure two or more layouts on the same demand, and say who gains and who loses.
+
+    `stations` is a list of layouts or plans, or a dictionary of them by name. The first is the
+    baseline.
+
+    Returns
+    -------
+    Study
+        A plan for each layout, and the tables ``layouts``, ``points`` and perhaps ``wards``.
+    """
+    chosen = CompareOptions.parse(options)
+    layouts = _named(chosen.stations)
+    if len(layouts) < 2:
+        raise InputError("--stations is needed at least twice: the baseline, then the others.")
+    each = {name: chosen.as_kind(ScoreOptions, stations=layout) for name, layout in layouts.items()}
+    made_from = {name: provenance(network, one) for name, one in each.items()}
+    for made in made_from.values():
+        check_out(chosen, made["inputs"], STUDY_NAMES)
+    ground = read_ground(network, chosen)
+    plans = {name: replace(score_on(ground, one), **made_from[name]) for name, one in each.items()}
+    study = Study(plans, comparison(ground, plans, chosen.wards, chosen))
+    return save_study(study, chosen, "Layouts compared", plans)
+
+
+def comparison(
+    ground: Ground, plans: Mapping[str, Plan], wards: Any, options: ServiceOptions
+) -> tuple[Finding, ...]:
+    demand = next(iter(plans.values())).problem.demand
+    return side_by_side(plans, None if wards is None else wards_of(ground, demand, wards, options))
+
+
+def _named(layouts: list[Any] | dict[str, Any]) -> dict[str, Any]:
+    if isinstance(layouts, dict):
+        return layouts
+    named: dict[str, Any] = {}
+    for number, layout in enumerate(layouts, 1):
+        name = f"layout {number}"
+        if isinstance(layout, str) and "=" in layout and not exists(layout):
+            name, _, layout = layout.partition("=")
+        elif is_path(layout):
+            path = Path(layout)
+            name = (
+                path.absolute().parent.name if path.name == "plan.json" else path.name.split(".")[0]
+            )
+        named[f"{name} ({number})" if name in named else name] = layout
+    return named

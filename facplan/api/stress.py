@@ -1,0 +1,109 @@
+"""What if a station is out, a road is closed, or the town grows?"""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from facplan.api.deliver import check_out
+from facplan.api.locate import read_polygons
+from facplan.api.options.base import takes
+from facplan.api.options.solve import ScoreOptions
+from facplan.api.options.studies import StressOptions
+from facplan.api.provenance import provenance
+from facplan.api.read import read_ground
+from facplan.api.score import score_on
+from facplan.api.study_out import STUDY_NAMES, save_study
+from facplan.api.zoning import growth_of
+from facplan.arrays import Ints
+from facplan.errors import InputError, suggestion
+from facplan.io.files import exists, is_path
+from facplan.io.grounds.base import Ground
+from facplan.io.identifiers import as_ids, positions
+from facplan.model.plan import Plan
+from facplan.network.graph import Network
+from facplan.studies.executor import run_each
+from facplan.studies.findings import Finding, Study
+from facplan.studies.stress import Stress
+
+
+@takes(StressOptions)
+def stress(network: Any, **options: Any) -> Study:
+    """Measure a layout with each station out, with roads closed, and with demand grown.
+
+    Returns
+    -------
+    Study
+        The layout's plan, and the tables ``stations_out``, ``critical_links``, ``workloads`` and
+        ``run_order``; with their options, ``closures`` and ``growth`` too.
+    """
+    chosen = StressOptions.parse(options)
+    layout = chosen.as_kind(ScoreOptions)
+    made_from = provenance(network, layout)
+    check_out(chosen, made_from["inputs"], STUDY_NAMES)
+    ground = read_ground(network, chosen)
+    plans = {"Layout": replace(score_on(ground, layout), **made_from)}
+    study = Study(plans, stress_findings(ground, plans["Layout"], chosen))
+    return save_study(study, chosen, "What if", plans)
+
+
+def stress_findings(ground: Ground, plan: Plan, options: StressOptions) -> tuple[Finding, ...]:
+    trials = Stress(plan, partial(run_each, workers=options.workers, scheduler=options.scheduler))
+    roads, findings = ground.network, [trials.stations_out()]
+    if options.close:
+        if roads is None:
+            raise InputError("--close needs roads, not a matrix or plain points.")
+        given = options.close
+        named = given if isinstance(given, dict) else dict(map(_titled, enumerate(given, 1)))
+        closed = {name: _streets(ground, roads, what, options) for name, what in named.items()}
+        findings.append(trials.closures(closed))
+    if roads is not None and options.links:
+        findings.append(trials.critical_links(roads, options.links))
+    if options.growth is not None:
+        findings.append(
+            trials.growth(growth_of(ground, plan.problem.demand, options.growth, options))
+        )
+    return (*findings, trials.workloads(), trials.run_order())
+
+
+def _titled(numbered: tuple[int, Any]) -> tuple[str, Any]:
+    number, closure = numbered
+    if not is_path(closure):
+        return f"area {number}", closure
+    return Path(closure).name if exists(closure) else str(closure), closure
+
+
+def _streets(ground: Ground, roads: Network, closure: Any, options: StressOptions) -> Ints:
+    """The streets that touch some polygons, have a name, or join two nodes."""
+    if not isinstance(closure, str) or exists(closure):
+        return _touching(roads, read_polygons(ground, closure, options, "--close"))
+    names = roads.attributes.get("name", np.empty(0)).astype(str)
+    if len(found := np.flatnonzero(np.strings.lower(names) == closure.strip().lower())):
+        return found
+    ends = positions(roads.ids, as_ids(np.array(closure.split(":"), object)))
+    if len(ends) == 2:
+        is_between = (
+            np.isin(roads.tail, ends) & np.isin(roads.head, ends) & (roads.tail != roads.head)
+        )
+        if is_between.any():
+            return np.flatnonzero(is_between)
+    offer = (
+        suggestion(closure, np.unique(names[names != ""]).tolist()) if (names != "").any() else ""
+    )
+    raise InputError(
+        f'--close: "{closure}" is no file, street name or FROM:TO pair of nodes. {offer}'.strip()
+    )
+
+
+def _touching(roads: Network, polygons: Any) -> Ints:
+    import shapely
+
+    if (lines := roads.lines) is None:
+        raise InputError("--close with polygons needs roads that have coordinates.")
+    shapes = shapely.from_ragged_array(shapely.GeometryType.LINESTRING, lines.xy, (lines.start,))
+    found = np.unique(shapely.STRtree(shapes).query(polygons, "intersects")[1])
+    if not len(found):
+        raise InputError("No street touches the polygons of --close. Check their reference system.")
+    return found

@@ -1,0 +1,84 @@
+"""How many stations, and in what order."""
+
+from dataclasses import replace
+from typing import Any
+
+from facplan.api.deliver import check_out
+from facplan.api.goal import station_count
+from facplan.api.options.base import takes
+from facplan.api.options.solve import SolveOptions
+from facplan.api.options.studies import SweepOptions
+from facplan.api.pose import pose
+from facplan.api.provenance import provenance
+from facplan.api.read import read_ground
+from facplan.api.solve import effort_for
+from facplan.api.standards import judged
+from facplan.api.study_out import STUDY_NAMES, save_study
+from facplan.errors import FacplanError, InputError, OutOfTimeError
+from facplan.io.grounds.base import Ground
+from facplan.studies.findings import Study
+from facplan.studies.solving import Task
+from facplan.studies.sweep import build_order, sweep_plans, value_by_count
+
+
+@takes(SweepOptions)
+def sweep(network: Any, **options: Any) -> Study:
+    """Solve for each number of stations, and order the building of the largest plan.
+
+    Returns
+    -------
+    Study
+        `plans` in order of k, and the tables ``sweep`` and ``build_order``. The time limit holds
+        for each k. A k that has no plan is left out, with a note.
+
+    Examples
+    --------
+    >>> street = {"from": ["a", "b", "c"], "to": ["b", "c", "d"], "seconds": [10, 20, 30]}
+    >>> [plan.value for plan in sweep(street, k="1-3").plans]
+    [30.0, 20.0, 10.0]
+    """
+    chosen = SweepOptions.parse(options)
+    made_from = provenance(network, chosen)
+    check_out(chosen, made_from["inputs"], STUDY_NAMES)
+    study = sweep_on(read_ground(network, chosen), chosen, made_from)
+    return save_study(study, chosen, "How many stations", dict(list(study.named.items())[-1:]))
+
+
+def sweep_on(ground: Ground, options: SweepOptions, made_from: dict[str, Any]) -> Study:
+    if options.objective.strip().lower() == "fewest":
+        raise InputError("--objective fewest chooses the number itself, so it cannot be swept.")
+    if options.k is None and options.add is None:
+        raise InputError("-k or --add is needed: the numbers to try, such as -k 1-12.")
+    key = "add" if options.k is None else "k"
+    each = [options.as_kind(SolveOptions, **{key: count}) for count in getattr(options, key)]
+    largest = pose(ground, each[-1])
+    effort, tasks, asked = effort_for(largest, options), [], []
+    for one in each:
+        k, keep = station_count(
+            one.model_copy(update={"due": 1}), len(largest.existing), len(largest.sites)
+        )
+        if k >= largest.due and (not tasks or k > tasks[-1].problem.k):
+            tasks.append(Task(replace(largest, k=k, keep=keep), effort, options.method))
+            asked.append(one)
+
+    found, plans, remarks = sweep_plans(tasks, options.scheduler), {}, []
+    for place, end in found.items():
+        k, one = tasks[place].problem.k, asked[place]
+        if isinstance(end, FacplanError):
+            remarks.append(f"No plan for k={k}: {end}")
+            continue
+        own = {n: v for n, v in made_from["options"].items() if n in SolveOptions.model_fields}
+        plan = replace(end, options=own | {key: getattr(one, key)}, inputs=made_from["inputs"])
+        plans[f"k={k}"] = judged(plan, ground, one)
+    if not plans:
+        raise next(
+            (e for e in reversed(found.values()) if isinstance(e, FacplanError)), OutOfTimeError()
+        )
+    if len(found) < len(tasks):
+        remarks.append(f"Stopped after {len(found)} of {len(tasks)} values of k.")
+    findings = [value_by_count(list(plans.values()))]
+    if largest.limits_loads:
+        remarks.append("There is no build order under load limits, which early stages would break.")
+    else:
+        findings.append(build_order(list(plans.values())))
+    return Study(plans, tuple(findings), tuple(remarks))

@@ -1,0 +1,82 @@
+"""A value for each demand point, from one of its columns or from the polygon that it lies in."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facplan.api.options.problem import ServiceOptions
+from facplan.arrays import Floats, Ints
+from facplan.errors import InputError, suggestion
+from facplan.io.files import exists
+from facplan.io.grounds.base import Ground
+from facplan.io.reference import crs_name
+from facplan.model.places import Places
+
+if TYPE_CHECKING:
+    from facplan.io.table import Table
+
+
+def wards_of(ground: Ground, demand: Places, source: Any, options: ServiceOptions) -> NDArray[Any]:
+    from facplan.io.places import read_ids
+
+    if (table := _with_column(demand, source, "--wards")) is not None:
+        return table.cells(table.column(source)).replace("", "(none)").to_numpy(object)
+    table, row = _containing(ground, demand, source, options, "--wards")
+    column = table.find("ward", "district", "name")
+    names = read_ids(table, None) if column is None else table.text(column)
+    return np.append(names.astype(str).astype(object), "(outside)")[row]
+
+
+def growth_of(ground: Ground, demand: Places, source: Any, options: ServiceOptions) -> Floats:
+    if (table := _with_column(demand, source, "--growth")) is not None:
+        factors = table.amounts(table.column(source), blank=1.0)
+    else:
+        table, row = _containing(ground, demand, source, options, "--growth")
+        factors = np.append(table.amounts(table.column("growth"), blank=1.0), 1.0)[row]
+    if not factors.any():
+        raise InputError(
+            "--growth is 0 everywhere. It is a factor: 1 is no change, 1.2 is 20% more."
+        )
+    return factors
+
+
+def own_table(places: Places) -> "Table | None":
+    """The user's own columns, for looking up by heading."""
+    from facplan.io.table import read_table
+
+    return None if places.table is None else read_table(places.table, name=f"The {places.noun}s")
+
+
+def _with_column(demand: Places, source: Any, option: str) -> "Table | None":
+    """The demand's table, if `source` names a column of it and not a layer."""
+    if not isinstance(source, str) or exists(source):
+        return None
+    if (table := own_table(demand)) is None or table.find(source) is None:
+        offer = "" if table is None else suggestion(source, table.columns)
+        raise InputError(
+            f'{option}: "{source}" is no file, and no column of the demand. {offer}'.strip()
+        )
+    return table
+
+
+def _containing(
+    ground: Ground, demand: Places, source: Any, options: ServiceOptions, name: str
+) -> tuple["Table", Ints]:
+    """A table of polygons, and the first row that holds each point, or -1."""
+    import shapely
+
+    from facplan.io.places import read_positions
+
+    table = ground.tables.read(source, options.rename, name=name, kind="Polygon")
+    at = read_positions(table, crs_name(options.crs) or ground.crs)
+    if at is None or at.shapes is None or demand.xy is None:
+        raise InputError(f"{name} needs polygons, and demand that has coordinates.")
+    zone, point = shapely.STRtree(shapely.points(demand.xy[:, :2])).query(
+        at.to(demand.crs).shapes, "intersects"
+    )
+    if not len(point):
+        raise InputError(f"No demand lies in the polygons of {name}. Check their reference system.")
+    row = np.full(len(demand), -1)
+    row[point[::-1]] = zone[::-1]
+    return table, row

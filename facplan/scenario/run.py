@@ -1,0 +1,217 @@
+"""Run a whole study from a scenario file."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from facplan.api.compare import comparison
+from facplan.api.deliver import check_out, save
+from facplan.api.options.base import takes
+from facplan.api.options.network import NetworkOptions
+from facplan.api.options.solve import ScoreOptions
+from facplan.api.options.studies import ScenarioOptions
+from facplan.api.pose import pose
+from facplan.api.provenance import provenance
+from facplan.api.read import read_ground
+from facplan.api.runners_up import runners_up_of
+from facplan.api.score import score_on
+from facplan.api.solve import effort_for
+from facplan.api.standards import judged
+from facplan.api.stress import stress_findings
+from facplan.api.study_out import STUDY_NAMES, file_stems, write_study
+from facplan.api.sweep import sweep_on
+from facplan.errors import FacplanError, InputError
+from facplan.io.grounds.base import Ground
+from facplan.io.output import writing_folder
+from facplan.io.plan_file import PLAN_FILE, read_plan
+from facplan.model.evaluate import serve
+from facplan.model.plan import Plan
+from facplan.model.problem import Problem
+from facplan.scenario.schema import Alternative, Scenario
+from facplan.solvers.effort import Interrupt
+from facplan.studies.findings import Finding, Study
+from facplan.studies.overview import overview
+from facplan.studies.solving import Task, solve_chains
+from facplan.studies.verify.claims import chosen_by, is_same
+
+_log = logging.getLogger("facplan")
+
+
+@takes(ScenarioOptions)
+def run(scenario: str | os.PathLike[str], **options: Any) -> Study:
+    """Run a scenario file, and write one report on it.
+
+    Each alternative is saved as it finishes, and is not solved again unless its options or
+    inputs change.
+
+    Returns
+    -------
+    Study
+        A plan for each alternative, and the tables of every part that the file asks for.
+    """
+    return _Run(Scenario(scenario, ScenarioOptions.parse(options).given())).study()
+
+
+class _Run:
+    def __init__(self, scenario: Scenario) -> None:
+        assert scenario.shared.out is not None
+        self.scenario, self.out = scenario, scenario.shared.out
+        stems = file_stems(scenario.alternatives)
+        self.folders = {
+            name: self.out / stem for name, stem in zip(scenario.alternatives, stems, strict=True)
+        }
+        self._grounds: dict[str, Ground] = {}
+
+    def study(self) -> Study:
+        scenario = self.scenario
+        check_out(
+            scenario.shared, provenance(scenario.network, scenario.shared)["inputs"], STUDY_NAMES
+        )
+        plans = self._plans()
+        parts = [Study(plans, (*overview(plans), *self._comparison(plans)))] if plans else []
+        if sweep := scenario.sweep:
+            with self._naming("[sweep]"):
+                ground = self._ground(scenario.network, sweep)
+                parts.append(sweep_on(ground, sweep, provenance(scenario.network, sweep)))
+        if scenario.runners_up:
+            name, limits = scenario.runners_up
+            with self._naming("[runners-up]"):
+                parts.append(runners_up_of(name, plans[name], limits))
+        if scenario.stress:
+            name, trials = scenario.stress
+            with self._naming("[stress]"):
+                ground = self._ground(scenario.alternatives[name].network, trials)
+                found = stress_findings(ground, plans[name], trials)
+            parts.append(Study({}, tuple(replace(f, title=f"{f.title}: {name}") for f in found)))
+
+        findings = tuple(finding for part in parts for finding in part.findings)
+        study = Study(
+            plans or parts[0].named, findings, tuple(r for part in parts for r in part.remarks)
+        )
+        shown = plans or dict(list(study.named.items())[-1:])
+        maps = {name: map_ for name in plans if (map_ := self.folders[name] / "map.png").exists()}
+        with writing_folder(self.out, replacing=STUDY_NAMES) as scratch:
+            write_study(
+                study,
+                scratch,
+                scenario.shared.formats,
+                scenario.title,
+                shown,
+                scenario.recommended,
+                maps,
+            )
+        return replace(
+            study, remarks=(*study.remarks, f"The report is {self.out / 'report.html'}.")
+        )
+
+    def _plans(self) -> dict[str, Plan]:
+        """Every alternative: kept from an earlier run, measured, or solved, and saved at once."""
+        plans, tasks, made, interrupt = {}, {}, {}, Interrupt()
+        for name, each in self.scenario.alternatives.items():
+            with self._naming(f"[alternatives.{name}]"):
+                options, made[name] = each.options, provenance(each.network, each.options)
+                check_out(
+                    options.model_copy(update={"out": self.folders[name]}), made[name]["inputs"]
+                )
+                ground = self._ground(each.network, options)
+                if isinstance(options, ScoreOptions):
+                    plans[name] = self._saved(
+                        name, replace(score_on(ground, options), **made[name])
+                    )
+                elif kept := self._kept(name, problem := pose(ground, options), made[name]):
+                    plans[name] = self._saved(name, judged(kept, ground, options))
+                else:
+                    effort = replace(effort_for(problem, options), interrupted=interrupt)
+                    tasks[name] = Task(problem, effort, options.method)
+        names, failures = list(tasks), {}
+        for place, (end,) in solve_chains(
+            [[task] for task in tasks.values()], self.scenario.scheduler
+        ):
+            name, each = names[place], self.scenario.alternatives[names[place]]
+            if isinstance(end, FacplanError):
+                failures[name] = end
+                continue
+            plan = replace(end.plan(tasks[name].problem), **made[name])
+            plans[name] = self._saved(
+                name, judged(plan, self._ground(each.network, each.options), each.options)
+            )
+        if interrupt.is_set():
+            _log.info("Stopped. Run again to go on: finished alternatives are kept.")
+            raise KeyboardInterrupt
+        for name, failure in failures.items():
+            with self._naming(f"[alternatives.{name}]"):
+                raise failure
+        return {name: plans[name] for name in self.scenario.alternatives}
+
+    def _kept(self, name: str, problem: Problem, made: dict[str, Any]) -> Plan | None:
+        """The plan of an earlier run, if it was made from the same options and inputs."""
+        file = self.folders[name] / PLAN_FILE
+        with suppress(FacplanError):
+            saved = read_plan(file)
+            hashes = {
+                key: record.sha256 for key, record in saved.inputs.items() if key != "standard"
+            }
+            wanted = {
+                key: record.get("sha256") or ""
+                for key, record in made["inputs"].items()
+                if key != "standard"
+            }
+            if hashes == wanted and _decisive(saved.options) == _decisive(made["options"]):
+                service = serve(problem, *chosen_by(saved, problem))
+                if is_same(saved.value, service.value):
+                    _log.info('"%s" is unchanged, so its plan is kept.', name)
+                    return replace(saved.to_plan(), service=service, standard=(), **made)
+        return None
+
+    def _saved(self, name: str, plan: Plan) -> Plan:
+        save(plan, self.folders[name], self.scenario.shared.formats, report=False)
+        return plan
+
+    def _comparison(self, plans: dict[str, Plan]) -> tuple[Finding, ...]:
+        """Compare the alternatives that have the first one's demand, the recommended last."""
+        scenario, first = self.scenario, next(iter(plans))
+        order = sorted(plans, key=lambda name: (name != first, name == scenario.recommended))
+        alike = {name: plans[name] for name in order if _shares_demand(plans[first], plans[name])}
+        if len(alike) < 2:
+            return ()
+        base: Alternative = scenario.alternatives[first]
+        with self._naming("wards"):
+            return comparison(
+                self._ground(base.network, base.options), alike, scenario.wards, base.options
+            )
+
+    def _ground(self, network: Any, options: NetworkOptions) -> Ground:
+        key = repr([network, *(getattr(options, name) for name in NetworkOptions.model_fields)])
+        if key not in self._grounds:
+            self._grounds[key] = read_ground(network, options)
+        return self._grounds[key]
+
+    @contextmanager
+    def _naming(self, part: str) -> Iterator[None]:
+        try:
+            yield
+        except FacplanError as error:
+            kind = type(error) if error.args else InputError
+            raise kind(f"{self.scenario.file}, {part}: {error}") from None
+
+
+def _decisive(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that can change a plan."""
+    return {
+        key: value
+        for key, value in options.items()
+        if key not in ("workers", "formats", "standard")
+    }
+
+
+def _shares_demand(one: Plan, other: Plan) -> bool:
+    ours, theirs = one.problem, other.problem
+    is_same_demand = np.array_equal(ours.demand.ids, theirs.demand.ids) and np.array_equal(
+        ours.weight, theirs.weight
+    )
+    return is_same_demand and (one.unit, one.within) == (other.unit, other.within)

@@ -1,0 +1,55 @@
+"""Solve many problems at once, on this machine or a cluster."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from facplan.errors import FacplanError, InfeasibleError, OutOfTimeError
+from facplan.model.problem import Problem
+from facplan.solvers.dispatch import Answer, answer
+from facplan.solvers.effort import Effort
+from facplan.studies.executor import run_each
+
+
+@dataclass(frozen=True)
+class Task:
+    """One solve. Its time limit starts when it does."""
+
+    problem: Problem
+    effort: Effort
+    method: str = "exact"
+
+
+def solve_chains(
+    chains: Sequence[Sequence[Task]], scheduler: str | None
+) -> Iterator[tuple[int, list[Answer | FacplanError]]]:
+    """Yield each chain's place and its outcomes, as they finish. Ctrl-C drops the rest.
+
+    Each solve in a chain starts from the one before. All tasks share one `Effort.interrupted`.
+    """
+    if not chains:
+        return
+    effort = chains[0][0].effort
+    with effort.catching_interrupts():
+        yield from run_each(
+            _solve_chain, chains, range(len(chains)),
+            workers=effort.workers, scheduler=scheduler, stop=effort.interrupted, in_order=False,
+        )  # fmt: skip
+
+
+def _solve_chain(
+    chains: Sequence[Sequence[Task]], place: int
+) -> tuple[int, list[Answer | FacplanError]]:
+    outcomes: list[Answer | FacplanError] = []
+    hint = None
+    for task in chains[place]:
+        if task.effort.interrupted.is_set():
+            break
+        effort = task.effort.afresh(hint=hint, workers=max(1, task.effort.workers // len(chains)))
+        try:
+            found = answer(task.problem, effort, task.method)
+        except (InfeasibleError, OutOfTimeError) as error:
+            outcomes.append(error)
+        else:
+            hint = found.selection
+            outcomes.append(replace(found, selection=replace(hint, details={})))
+    return place, outcomes

@@ -1,0 +1,154 @@
+"""What if a station is out, a road is closed, or the town grows."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from facplan.arrays import Floats, Ints
+from facplan.model.evaluate import serve
+from facplan.model.plan import Plan
+from facplan.model.problem import Problem
+from facplan.model.units import percent, spoken
+from facplan.network.graph import Network
+from facplan.studies.compare import point_columns
+from facplan.studies.findings import Finding, score_wording
+from facplan.studies.links import suspects, with_closed
+
+RunEach = Callable[[Callable[[Any, Any], Any], Any, Iterable[Any]], Iterator[Any]]
+
+SUSPECTS_A_LINK = 4
+"""So many closures are measured for each link that is listed."""
+MOST_IN_RUN_ORDER = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One thing gone wrong: a station's place, some streets, or a factor on each weight."""
+
+    name: str
+    station: int | None = None
+    streets: Ints | None = None
+    growth: Floats | None = None
+
+
+class Stress:
+    """Trials of one layout. Every point goes to its nearest station, whatever the load limits."""
+
+    def __init__(self, plan: Plan, run_each: RunEach) -> None:
+        plain = replace(plan.problem, capacity=None, min_load=None)
+        self._problem = plain.for_sites(np.unique(plan.served.sites))
+        self._service = serve(self._problem, np.arange(len(self._problem.sites)))
+        self._plan, self._unit, self._run_each = plan, plan.unit, run_each
+
+    def stations_out(self) -> Finding:
+        cases = [
+            Case(name, station=place) for place, name in enumerate(self._problem.sites.names())
+        ]
+        return self._finding("stations_out", "Each station out in turn", "station", cases)
+
+    def closures(self, streets: Mapping[str, Ints]) -> Finding:
+        cases = [Case(name, streets=closed) for name, closed in streets.items()]
+        if len(cases) > 1:
+            cases.append(Case("all of these", streets=np.concatenate(list(streets.values()))))
+        return self._finding("closures", "Roads closed", "closed", cases)
+
+    def growth(self, factors: Floats) -> Finding:
+        return self._finding("growth", "Demand grown", "demand", [Case("grown", growth=factors)])
+
+    def critical_links(self, network: Network, most: int) -> Finding:
+        streets = suspects(self._problem, SUSPECTS_A_LINK * most, self._service.score().worst)
+        cases = [
+            Case(_street_name(network, street), streets=np.array([street])) for street in streets
+        ]
+        found = self._finding("critical_links", "The most critical links", "link", cases, most)
+        caveat = (
+            f"These are the worst of the {len(cases)} streets that a quick estimate ranks first."
+        )
+        return replace(found, sentences=(caveat,))
+
+    def workloads(self) -> Finding:
+        problem, count = self._problem, len(self._problem.sites)
+        costs, who = problem.metrics[0].ranking(np.arange(count), 2)
+        first, second = (np.bincount(row + 1, problem.weight, count + 1)[1:] for row in who)
+        mine = [(who[0] == place) & (problem.weight > 0) for place in range(count)]
+        table = pd.DataFrame(
+            {
+                "station": problem.sites.names(),
+                "first_due": first,
+                "share": first / problem.total_weight,
+                "second_due": second,
+                "average": [
+                    np.average(costs[0, own], weights=problem.weight[own]) if own.any() else None
+                    for own in mine
+                ],
+                "worst": [costs[0, own].max() if own.any() else None for own in mine],
+            }
+        )
+        sentence = "The demand that each station reaches first, and second."
+        return Finding(
+            "workloads",
+            "Workloads",
+            table,
+            (sentence,),
+            score_wording(self._unit) | {"share": percent},
+        )
+
+    def run_order(self) -> Finding:
+        sites = self._problem.sites
+        costs, who = self._problem.metrics[0].ranking(
+            np.arange(len(sites)), min(len(sites), MOST_IN_RUN_ORDER)
+        )
+        columns = point_columns(self._service)
+        for rank, (cost, place) in enumerate(zip(costs, who, strict=True), 1):
+            columns[f"station_{rank}"] = pd.Categorical.from_codes(place, sites.names())
+            columns[f"cost_{rank}"] = cost
+        return Finding("run_order", "Run order", pd.DataFrame(columns), is_long=True)
+
+    def _finding(
+        self, name: str, title: str, heading: str, cases: list[Case], most: int | None = None
+    ) -> Finding:
+        usual = self._service.costs[0]
+        rows = list(self._run_each(_measured, (self._problem, usual), [Case("(as it is)"), *cases]))
+        rows[1:] = sorted(rows[1:], key=lambda row: -row.pop("harm"))[:most]
+        table = pd.DataFrame(rows).drop(columns="harm").rename(columns={"case": heading})
+        sentences = ["Worst first, with the shares of the demand that are cut off and delayed."]
+        if (within := self._service.within) is not None:
+            sentences[0] += f" The standard is {spoken(within, self._unit)}."
+        wording = score_wording(self._unit) | {"delayed": percent, "cut_off": percent}
+        return Finding(name, title, table, tuple(sentences), wording, plans=[self._plan])
+
+
+def _measured(shared: tuple[Problem, Floats], case: Case) -> dict[str, Any]:
+    problem, usual = shared
+    if case.station is not None:
+        problem = problem.for_sites(np.delete(np.arange(len(problem.sites)), case.station))
+    if case.streets is not None:
+        problem = with_closed(problem, case.streets)
+    if case.growth is not None:
+        problem = replace(problem, weight=problem.weight * case.growth)
+    service = serve(problem, np.arange(len(problem.sites)))
+    is_delayed = service.costs[0] > usual
+    # Being cut off counts as a delay of twice the longest trip.
+    delay = np.minimum(
+        service.costs[0, is_delayed] - usual[is_delayed], 2 * usual[usual < np.inf].max(initial=0)
+    )
+    score, cut_off = service.score(), problem.weight[is_delayed & np.isinf(service.costs[0])].sum()
+    return {
+        "case": case.name,
+        **asdict(replace(score, worst=np.inf, average=np.inf) if cut_off else score),
+        "cut_off": cut_off / problem.total_weight,
+        "delayed": problem.weight[is_delayed].sum() / problem.total_weight,
+        "harm": problem.weight[is_delayed] @ delay,
+    }
+
+
+def _street_name(network: Network, street: int) -> str:
+    name = str(network.attributes["name"][street]) if "name" in network.attributes else ""
+    ends = [network.tail[street], network.head[street]]
+    if network.xy is None or network.crs is None:
+        return f"{name} {' to '.join(map(str, network.ids[ends]))}".strip()
+    x, y = network.xy[ends].mean(axis=0)
+    return f"{name or 'unnamed'} at {x:.7g}, {y:.7g}"

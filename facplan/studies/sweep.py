@@ -1,0 +1,84 @@
+"""How many stations, and in what order to build them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from facplan.errors import FacplanError
+from facplan.model.evaluate import Service, serve
+from facplan.model.plan import Plan
+from facplan.model.summary import said
+from facplan.studies.findings import Finding, score_row, score_wording
+from facplan.studies.removal import without_each
+from facplan.studies.solving import Task, solve_chains
+
+CHAIN = 7
+"""So many values of k follow one another; fixed, so that plans do not depend on the workers."""
+
+
+def sweep_plans(tasks: Sequence[Task], scheduler: str | None) -> dict[int, Plan | FacplanError]:
+    """A plan, or why there is none, for the place of each task that finished. k must ascend."""
+    firsts = range(0, len(tasks), CHAIN)[::-1]  # the dearest first, so that workers end together
+    found: dict[int, Plan | FacplanError] = {}
+    for chain, outcomes in solve_chains([tasks[at : at + CHAIN] for at in firsts], scheduler):
+        for place, end in enumerate(outcomes, firsts[chain]):
+            found[place] = end if isinstance(end, FacplanError) else end.plan(tasks[place].problem)
+    return dict(sorted(found.items()))
+
+
+def value_by_count(plans: Sequence[Plan]) -> Finding:
+    rows = [
+        {"k": p.problem.k, "value": p.value, "bound": p.bound, "status": p.status, **score_row(p)}
+        for p in plans
+    ]
+    figure = partial(said, plans[0])
+    wording = score_wording(plans[0].unit) | {"value": figure, "bound": figure}
+    sentence = (
+        f"The best {plans[0].objective} for each number of stations; no plan beats its bound."
+    )
+    return Finding(
+        "sweep", "How many stations", pd.DataFrame(rows), (sentence,), wording, plans=plans
+    )
+
+
+def build_order(plans: Sequence[Plan]) -> Finding:
+    """Order the last plan's new stations, by taking away the least missed until none is left."""
+    last = plans[-1]
+    problem = (
+        replace(last.problem, within=None)
+        if last.objective in ("average", "cost")
+        else last.problem
+    )
+    sign = -1 if problem.objective == "coverage" else 1
+    optimum = {plan.problem.k: plan.value for plan in plans}
+
+    def loss(service: Service) -> tuple[float, float, float]:
+        is_reached = np.isfinite(service.judged)
+        total = service.weight[is_reached] @ service.judged[is_reached]
+        return sign * service.value, service.weight[~is_reached].sum(), total
+
+    stage, rows = serve(problem, last.served.sites), []
+    while len(new := np.flatnonzero(~problem.is_existing[stage.sites])):
+        before = list(without_each(problem, stage.sites))
+        out = min(new, key=lambda place: loss(before[place]))
+        best = optimum.get(len(stage.sites))
+        rows.append(
+            {
+                "stations": len(stage.sites),
+                "build": problem.sites.names(stage.sites[[out]])[0],
+                "value": stage.value,
+                "best_for_as_many": best,
+                "given_away": None if best is None else max(0, sign * (stage.value - best)),
+            }
+        )
+        stage = before[out]
+    table = pd.DataFrame(rows[::-1])
+    sentence = (
+        f"The plan for {problem.k} stations, a station at a time. Each stage is set against the "
+        "best plan found for its own number of stations. The order is greedy, and not proven best."
+    )
+    wording = dict.fromkeys(table.columns[2:], partial(said, last))
+    return Finding("build_order", "In what order", table, (sentence,), wording)

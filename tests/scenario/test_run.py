@@ -1,0 +1,130 @@
+"""Scenario files: their mistakes, their resumption, a cluster, and the shipped examples."""
+
+from pathlib import Path
+
+import pytest
+
+import facplan
+from facplan.errors import InputError
+from facplan.studies import solving
+from tests.cluster import cluster, killing_a_worker  # noqa: F401
+from tests.studies.conftest import folder  # noqa: F401
+
+SHARED = """
+network = "roads.csv"
+demand = "calls.csv"
+weight = "calls"
+existing = "now.csv"
+"""
+PARTS = """
+[alternatives."Add one"]
+add = 1
+[alternatives.Fewer]
+k = 2
+time-limit = "30s"
+"""
+
+
+@pytest.fixture
+def scenario(folder):  # noqa: F811
+    (folder / "study.toml").write_text(SHARED + PARTS)
+    return folder / "study.toml"
+
+
+@pytest.fixture
+def solves(monkeypatch):
+    """The k of each problem that is solved."""
+    asked, answer = [], solving.answer
+    monkeypatch.setattr(solving, "answer", lambda p, *rest: asked.append(p.k) or answer(p, *rest))
+    return asked
+
+
+def test_only_what_changed_is_solved_again(scenario, solves):
+    first = facplan.run(scenario)
+    out = scenario.parent / "study-results"
+    assert list(first.named) == ["Today", "Add one", "Fewer"]
+    assert all(facplan.verify(out / name) for name in ("today", "add-one", "fewer"))
+    assert (out / "report.html").exists()
+    assert facplan.run(scenario).to_dict()["plans"][1:] == first.to_dict()["plans"][1:]
+    assert sorted(solves) == [2, 4]
+
+    scenario.write_text(scenario.read_text().replace("add = 1", "add = 2"))
+    facplan.run(scenario)
+    assert solves[2:] == [5]
+    (scenario.parent / "now.csv").write_text("node\nn1\nn30\nn35\n")
+    facplan.run(scenario)
+    assert sorted(solves[3:]) == [2, 5]
+
+
+def test_an_interruption_keeps_finished_alternatives_and_no_others(scenario, solves, monkeypatch):
+    counted = solving.answer
+
+    def interrupted(problem, effort, method):
+        if problem.k == 2:
+            saved = scenario.parent / "study-results" / "add-one" / "plan.json"
+            while not saved.exists():
+                effort.interrupted.wait(0.05)
+            effort.interrupted.set()
+        return counted(problem, effort, method)
+
+    monkeypatch.setattr(solving, "answer", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        facplan.run(scenario)
+    monkeypatch.setattr(solving, "answer", counted)
+    solves.clear()
+    facplan.run(scenario)
+    assert solves == [2]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (SHARED + "objectiv = 'p90'", '"objectiv".*"objective"'),
+        (SHARED + "[alternatives.A]\nk = true", r'\[alternatives.A\]: "k"'),
+        (SHARED + "[alternatives.A]\nout = 'x'", "above the first"),
+        (SHARED + "[alternatives.A]\nadd = 1\nweight = 'cals'", r"\[alternatives.A\].*cals"),
+        (SHARED + "within = 4min", "needs quotes"),
+        (SHARED + "recommend = 'Add on'" + PARTS, 'Did you mean "Add one"'),
+        (SHARED + "[[alternatives]]\nk = 1", r"\[alternatives.NAME\]"),
+        ("k = 3", '"network"'),
+    ],
+)
+def test_a_mistake_names_the_file_the_key_and_the_fix(scenario, text, message):
+    scenario.write_text(text)
+    with pytest.raises(InputError, match=f"study.toml.*{message}"):
+        facplan.run(scenario)
+    assert not (scenario.parent / "study-results").exists()
+
+
+def test_a_file_of_the_users_is_never_replaced(scenario, cli, solves):
+    (scenario.parent / "report.html").write_text("mine")
+    assert cli("run", scenario, "--out", scenario.parent).status == 2
+    assert ((scenario.parent / "report.html").read_text(), solves) == ("mine", [])
+
+
+def figures(study):
+    whole = study.to_dict()
+    return whole | {"plans": [plan | {"seconds": None} for plan in whole["plans"]]}
+
+
+def test_a_cluster_gives_the_same_results_though_a_worker_dies(scenario, cluster):  # noqa: F811
+    scenario.write_text(SHARED + PARTS + '[sweep]\nk = "1-20"\n[stress]\n[runners-up]\n')
+    here = facplan.run(scenario, workers=1)
+    with killing_a_worker(cluster):
+        there = facplan.run(
+            scenario, out=scenario.parent / "far", scheduler=cluster.scheduler_address
+        )
+    assert figures(there) == figures(here)
+
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("file", sorted((ROOT / "scenarios").glob("*.toml")), ids=lambda f: f.stem)
+def test_every_scenario_runs_and_its_plans_pass_verification(file, tmp_path, request):
+    if "shared/data" in file.read_text():
+        request.getfixturevalue("data")
+    study = facplan.run(file, out=tmp_path)
+    plans = list(tmp_path.glob("*/plan.json"))
+    assert len(plans) == len(study.plans)
+    assert all(facplan.verify(plan) for plan in plans)

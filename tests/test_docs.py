@@ -1,0 +1,35 @@
+"""The manual's examples run, page by page, in a folder that holds the example study."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from facplan.api.demo import copy_examples
+
+DOCS = Path(__file__).parents[1] / "docs"
+BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = [page for page in sorted(DOCS.rglob("*.md")) if BLOCK.search(page.read_text("utf-8"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_the_examples_of_a_page_run_in_order(page, tmp_path):
+    copy_examples(tmp_path)
+    steps = [
+        code
+        if language == "python"
+        else f"__import__('subprocess').check_call(['bash', '-ec', {code!r}])"
+        for language, code in BLOCK.findall(page.read_text("utf-8"))
+    ]
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    done = subprocess.run(
+        [sys.executable, "-c", "\n".join(steps)],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": path, "MPLBACKEND": "agg"},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr[-3000:]
