@@ -99,8 +99,9 @@ class _Descent:
         self._prices = search.prices
         if search.plan is not self.plan:
             self._offer(search.plan)
-        if cover.ceilings(search.prices)[cover.k] < arranged.need:
+        if search.is_exhausted:
             self.bound = max(self.bound, mark)
+        if cover.ceilings(search.prices)[cover.k] < arranged.need:
             self.certificate = arranged.certificate(search.prices, radius, mark)
         return search
 

@@ -57,17 +57,15 @@ class Cover:
         """How many of `sites` hold each point, in the layer where that is fewest."""
         return self.disks.depth(sites, amounts).reshape(self.layers, -1).min(axis=0)
 
-    def worth(self, prices: Floats) -> tuple[float, Floats]:
-        """Given a price for each layer and point, as a share of its weight: the weight left
-        unpriced, and what each disk earns. No plan covers more than that and its disks' earnings.
+    def ceilings(self, prices: Floats) -> Floats:
+        """The most that a plan of 0, 1, 2... stations can cover, whatever `k` is.
+
+        `prices` hold a share of each point's weight, for each layer. No plan covers more than
+        the weight left unpriced, plus what its disks earn at those prices.
         """
         multipliers = prices * self.weight
         unpriced = np.maximum(self.weight - multipliers.sum(axis=0), 0).sum()
-        return float(unpriced), self.disks.weigh(multipliers.ravel()) / self.due
-
-    def ceilings(self, prices: Floats) -> Floats:
-        """The most that `prices` allow a plan of 0, 1, 2... stations to cover, whatever `k` is."""
-        unpriced, worth = self.worth(prices)
+        worth = self.disks.weigh(multipliers.ravel()) / self.due
         existing = np.flatnonzero(self.is_existing)
         kept = existing[np.argsort(-worth[existing])[: self.keep]]
         best = np.concatenate([[unpriced], worth[kept], -np.sort(-np.delete(worth, kept))])

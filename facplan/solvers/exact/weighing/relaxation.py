@@ -30,7 +30,7 @@ class Branch:
     opened
         How far each site is open, in the best fractional plan so far.
     prices, tolls
-        Multipliers on the points, as in `Cover.worth`, and on the rows.
+        Multipliers on the points, as in `Cover.ceilings`, and on the rows.
     bound
         None of the plans covers more.
     """
@@ -82,77 +82,99 @@ class Branch:
         return bool(free < 0 or (self.rows @ self.is_forced + room < self.least).any())
 
 
+class _Rest:
+    """What is left to cover once a branch's forced sites are open.
+
+    Attributes
+    ----------
+    credit
+        For each layer and point, the share of what it lacks that one more disk brings; zero if
+        it lacks nothing.
+    weight
+        Zero for the points that the remaining stations are too few to cover.
+    """
+
+    def __init__(self, own: Cover, is_forced: Bools) -> None:
+        self.disks, self.k, self.margin = own.disks, own.k, own.margin
+        self.free = own.k - int(is_forced.sum())
+        lack = own.due - own.disks.depth(np.flatnonzero(is_forced)).reshape(own.layers, -1)
+        self.credit = (lack > 0) / np.maximum(lack, 1)
+        self.weight = own.weight * (lack.max(axis=0) <= self.free)
+        self.worths = (self.credit * self.weight).ravel()
+
+    def priced(self, branch: Branch) -> tuple[float, Floats, tuple[float, float]]:
+        """The bound that the multipliers give, each site's worth, and the two at the cut."""
+        unpriced = (self.weight * np.maximum(1 - branch.prices.sum(axis=0), 0)).sum()
+        worth = self.disks.weigh(self.worths * branch.prices.ravel()) * ~branch.is_forced
+        if len(branch.tolls):
+            worth += np.einsum("i,ij->j", branch.tolls, branch.rows)
+        offers = np.append(worth[~branch.is_forced], np.zeros(self.free + 1))
+        top = np.sort(np.partition(offers, -self.free - 1)[-self.free - 1 :])
+        bound = unpriced + worth[branch.is_forced].sum() + top[1:].sum() + self.margin
+        bound -= branch.tolls @ branch.least
+        return float(bound), worth, (top[1] if self.free else np.inf, top[0])
+
+    def stepped(self, branch: Branch, core: Ints) -> Branch:
+        """Move the fractional plan and the multipliers on, with only the `core` of sites."""
+        disks, rows = self.disks[core], branch.rows.take(core, axis=1)
+        sizes = disks.weigh(self.worths)
+        usual = max(float(sizes.mean()), self.margin)
+        pull = np.maximum(sizes, usual / 4) + usual * ROW_WEIGHT * abs(rows).sum(axis=0)
+        crowd = disks.depth(np.arange(len(core))).reshape(self.credit.shape) * self.credit
+        row_step = usual * ROW_WEIGHT / np.maximum(abs(rows).sum(axis=1), 1)
+        moved, prices, tolls = branch.opened[core], branch.prices.copy(), branch.tolls.copy()
+        approach(
+            disks.start, disks.edges, self.worths, self.credit.ravel(), self.k,
+            branch.is_forced[core], rows, branch.least,
+            1 / pull, 1 / np.maximum(crowd.max(axis=0), 1), row_step, moved, prices, tolls, STEPS,
+        )  # fmt: skip
+        opened = np.zeros(len(branch.sites))
+        opened[core] = moved
+        return replace(branch, opened=opened, prices=prices, tolls=tolls)
+
+    def reached(self, branch: Branch) -> float:
+        """About what the fractional plan covers: the bound will not fall below it."""
+        used = np.flatnonzero(branch.opened * ~branch.is_forced)
+        depth = self.disks.depth(used, branch.opened[used]).reshape(self.credit.shape)
+        cover = np.minimum(depth * self.credit + (self.credit == 0), 1).min(axis=0)
+        short = np.maximum(branch.least - (branch.rows * branch.opened).sum(axis=1), 0)
+        return float((self.weight * (cover - short.sum() / self.k)).sum())
+
+
 def relax(cover: Cover, branch: Branch, target: float, effort: Effort) -> Branch:
     """Lower the bound until it is under `target`, or until it is plain that it never will be."""
     own, group = cover.among(branch.sites).merged()
-    prices = (
-        np.array([np.bincount(group, cover.weight * row) for row in branch.prices]) / own.weight
-    )
-    now = best = replace(branch, prices=prices, bound=np.inf)
-    sizes = own.disks.weigh(np.tile(own.weight, own.layers))
+    rest = _Rest(own, branch.is_forced)
+    prices = np.array([np.bincount(group, cover.weight * row) for row in branch.prices])
+    now = best = replace(branch, prices=prices / own.weight * (rest.credit > 0), bound=np.inf)
     recent, reached = now.opened > 0, -np.inf
     for _ in range(MOST_ROUNDS):
-        bound, worth, _ = _priced(own, now)
+        bound, worth, _ = rest.priced(now)
         best = replace(now, bound=bound) if bound < best.bound else best
         lead = best.bound - target
         if lead < 0 or best.bound - reached < SETTLED * lead or effort.is_spent:
             break
-        joining = _newcomers(worth, NEWCOMERS * cover.k) | (now.opened > 0) | now.is_forced
-        now = _stepped(own, now, np.flatnonzero(joining | recent), sizes)
-        recent, reached = joining, _reached(own, now)
-    return replace(best, opened=now.opened, prices=best.prices[:, group])
+        joining = _newcomers(worth, NEWCOMERS * rest.free) | (now.opened > 0) | now.is_forced
+        now = rest.stepped(now, np.flatnonzero(joining | recent))
+        recent, reached = joining, rest.reached(now)
+    bound = min(best.bound, branch.bound)
+    return replace(best, opened=now.opened, prices=best.prices[:, group], bound=bound)
 
 
 def narrowed(cover: Cover, branch: Branch, target: float) -> Branch:
     """Drop the sites that no plan reaching `target` opens, and force those that all such do."""
-    bound, worth, (last_in, first_out) = _priced(cover.among(branch.sites), branch)
+    rest = _Rest(cover.among(branch.sites), branch.is_forced)
+    bound, worth, (last_in, first_out) = rest.priced(branch)
     is_forced = branch.is_forced | (bound - (worth - first_out) < target)
     is_possible = branch.is_forced | (bound - (last_in - worth) >= target)
     return replace(branch, is_forced=is_forced).among(is_possible)
 
 
-def _priced(own: Cover, branch: Branch) -> tuple[float, Floats, tuple[float, float]]:
-    """The bound that the multipliers give, each site's worth, and the two worths at the cut."""
-    unpriced, worth = own.worth(branch.prices)
-    if len(branch.tolls):
-        worth += np.einsum("i,ij->j", branch.tolls, branch.rows)
-    free = own.k - int(branch.is_forced.sum())
-    offers = np.append(worth[~branch.is_forced], np.zeros(free + 1))
-    top = np.sort(np.partition(offers, -free - 1)[-free - 1 :])
-    bound = unpriced + worth[branch.is_forced].sum() + top[1:].sum() - branch.tolls @ branch.least
-    return float(bound) + own.margin, worth, (top[1] if free else np.inf, top[0])
-
-
 def _newcomers(worth: Floats, count: int) -> Bools:
     """The most valuable sites, but only one from each stretch of near neighbours."""
-    stretch = max(1, len(worth) // (4 * count))
+    stretch = max(1, len(worth) // (4 * count + 1))
     padded = np.append(worth, np.full(-len(worth) % stretch, -np.inf)).reshape(-1, stretch)
     best = padded.argmax(axis=1) + stretch * np.arange(len(padded))
     chosen = np.zeros(len(worth), bool)
     chosen[best[np.argsort(-worth[best])[:count]]] = True
     return chosen
-
-
-def _stepped(own: Cover, branch: Branch, core: Ints, sizes: Floats) -> Branch:
-    disks, rows = own.disks[core], branch.rows.take(core, axis=1)
-    usual = max(float(sizes[core].mean()), own.margin) / own.due
-    pull = np.maximum(sizes[core] / own.due, usual / 4) + usual * ROW_WEIGHT * abs(rows).sum(axis=0)
-    crowd = disks.depth(np.arange(len(core))).reshape(own.layers, -1).max(axis=0)
-    row_step = usual * ROW_WEIGHT / np.maximum(abs(rows).sum(axis=1), 1)
-    moved, prices, tolls = branch.opened[core], branch.prices.copy(), branch.tolls.copy()
-    approach(
-        disks.start, disks.edges, own.weight, own.due, own.k, branch.is_forced[core],
-        rows, branch.least, 1 / pull, own.due / np.maximum(crowd, 1), row_step,
-        moved, prices, tolls, STEPS,
-    )  # fmt: skip
-    opened = np.zeros(len(branch.sites))
-    opened[core] = moved
-    return replace(branch, opened=opened, prices=prices, tolls=tolls)
-
-
-def _reached(own: Cover, branch: Branch) -> float:
-    """About what the fractional plan covers: the bound will not fall below it."""
-    used = np.flatnonzero(branch.opened)
-    cover = np.minimum(own.depth(used, branch.opened[used]) / own.due, 1)
-    short = np.maximum(branch.least - branch.rows[:, used] @ branch.opened[used], 0)
-    return float((own.weight * cover).sum() - short.sum() * own.weight.sum() / own.k)

@@ -11,13 +11,15 @@ from facplan.arrays import Bools, Floats, Ints, kernel
 
 @kernel
 def approach(
-    start: Ints, edges: Ints, weight: Floats, due: int, k: int, is_forced: Bools,
+    start: Ints, edges: Ints, worths: Floats, credit: Floats, k: int, is_forced: Bools,
     rows: Floats, least: Floats, site_step: Floats, point_step: Floats, row_step: Floats,
     opened: Floats, prices: Floats, tolls: Floats, steps: int,
 ) -> None:  # fmt: skip
     """Move `opened`, `prices` and `tolls` in place, under ``rows @ opened >= least``.
 
-    `prices` has a row for each layer, and is a share of each point's weight.
+    `prices` has a row for each layer, and is a share of each point's weight. `credit` is how
+    much of what a point lacks there each disk brings; a forced disk brings nothing.
+    `worths` is weight times credit.
     """
     first = opened.copy(), prices.copy(), tolls.copy()
     before, depth = np.zeros(prices.size + 1), np.zeros(prices.size + 1)
@@ -27,12 +29,11 @@ def approach(
         # Each new value is a mix of the plain step, the old value and the first.
         pull = 0.0 if step == steps - 1 else 1 / (step + 2)
         mix = (1.0, 0.0, 0.0) if step == steps - 1 else (2 - 2 * pull, pull - 1, pull)
-        _accumulate(weight, prices, before)
+        _accumulate(worths, prices.reshape(-1), before)
         for site in range(len(opened)):
             own, worth = edges[start[site] : start[site + 1]], 0.0
             for run in range(len(own) // 2):
                 worth += before[own[2 * run + 1]] - before[own[2 * run]]
-            worth /= due
             for row in range(len(rows)):
                 worth += tolls[row] * rows[row, site]
             wanted[site] = np.inf if is_forced[site] else opened[site] + site_step[site] * worth
@@ -41,8 +42,8 @@ def approach(
             plain = min(1.0, max(0.0, wanted[site] - level * site_step[site]))
             leap[site] = 2 * plain - opened[site]
             opened[site] = mix[0] * plain + mix[1] * opened[site] + mix[2] * first[0][site]
-            if leap[site] != 0:
-                own, amount = edges[start[site] : start[site + 1]], leap[site] / due
+            if leap[site] != 0 and not is_forced[site]:
+                own, amount = edges[start[site] : start[site + 1]], leap[site]
                 for run in range(len(own) // 2):
                     depth[own[2 * run]] += amount
                     depth[own[2 * run + 1]] -= amount
@@ -52,17 +53,15 @@ def approach(
                 short -= rows[row, site] * leap[site]
             plain = max(0.0, tolls[row] + row_step[row] * short)
             tolls[row] = mix[0] * plain + mix[1] * tolls[row] + mix[2] * first[2][row]
-        _reprice(depth, point_step, prices, first[1], mix)
+        _reprice(depth, credit, point_step, prices, first[1], mix)
 
 
 @kernel
-def _accumulate(weight: Floats, prices: Floats, before: Floats) -> None:
+def _accumulate(worths: Floats, prices: Floats, before: Floats) -> None:
     total = 0.0
-    for layer in range(len(prices)):
-        own, sums = prices[layer], before[layer * len(weight) + 1 :]
-        for point in range(len(weight)):
-            total += weight[point] * own[point]
-            sums[point] = total
+    for point in range(len(worths)):
+        total += worths[point] * prices[point]
+        before[point + 1] = total
 
 
 @kernel
@@ -86,14 +85,15 @@ def _level(wanted: Floats, step: Floats, k: int, level: float) -> float:
 
 @kernel
 def _reprice(
-    changes: Floats, step: Floats, prices: Floats, first: Floats, mix: tuple[float, float, float]
-) -> None:
+    changes: Floats, credit: Floats, step: Floats, prices: Floats, first: Floats,
+    mix: tuple[float, float, float],
+) -> None:  # fmt: skip
     """Raise the price of points that are short of cover, lower the rest, and zero `changes`."""
     layers, points = prices.shape
     total = 0.0
     for point in range(prices.size):
         total += changes[point]
-        changes[point] = 1 - total
+        changes[point] = (credit[point] != 0) - total * credit[point]
     if layers == 1:
         for i in range(points):
             plain = min(1.0, max(0.0, prices[0, i] + step[i] * changes[i]))

@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -19,8 +20,13 @@ POLISH = 0.5
 """A drawn plan is worth trying every site on if it trails the best by this share of the gap."""
 MOST_HELD = 2**25
 """Once waiting branches hold this many numbers, go depth first, which adds no more."""
+LEAST_SHARED = 3000
+"""With fewer points, the steps are too short to share among workers."""
+PATIENCE, MANY_STATIONS, MOST_ENTRIES = 100, 40, 100_000
+"""After so many splits, HiGHS gets a problem with so many stations and so few entries."""
 NESTED_PAIRS = 4 * 10**6
 """How many pairs of disks to compare for one inside the other."""
+_GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 class Search:
@@ -48,9 +54,12 @@ class Search:
         self.plan, self.covered = plan, cover.covered(plan)
         self._rng, self._turn = np.random.default_rng(effort.seed), count()
         self._waiting: list[tuple[float, int, Branch]] = []
-        self._is_whole = True
+        self._splits = 0
+        self._map = (
+            effort if cover.disks.points > LEAST_SHARED else replace(effort, workers=1)
+        ).map
         whole = self._weigh(Branch.whole(cover, plan, prices))
-        self.prices, self._whole_bound = whole.prices, whole.bound
+        self.prices, self._whole = whole.prices, whole
         self._wait(whole)
 
     @property
@@ -73,23 +82,25 @@ class Search:
     def bound(self) -> float:
         """No plan covers more. Only for a search without a `need`."""
         bounds = (branch.bound for _, _, branch in self._waiting if branch.bound >= self._target)
-        bound = min(max(bounds, default=self._good_enough), self._whole_bound)
+        bound = min(max(bounds, default=self._good_enough), self._whole.bound)
         grain = self.cover.grain
         return max(self.covered, grain * math.floor(bound / grain) if grain else bound)
 
     def advance(self) -> None:
         """Split the most promising branch, and bound its halves."""
-        cover, branch = self.cover, heapq.heappop(self._waiting)[2]
-        branch = narrowed(cover, branch, self._target)
-        if self._is_whole:
-            branch, self._is_whole = self._without_nested(branch), False
-        if not self._is_settled(branch):
-            for half in split(cover, branch):
-                if not self._is_settled(half):
-                    half = relax(cover, half, self._target, self._effort)
-                    if half.bound >= self._target:
-                        self._round(half, 1)
-                        self._wait(half)
+        self._splits += 1
+        if self._splits == PATIENCE and self.cover.k >= MANY_STATIONS:
+            self._hand_over()
+            return
+        branch = narrowed(self.cover, heapq.heappop(self._waiting)[2], self._target)
+        if self._splits == 1:
+            branch = self._without_nested(branch)
+        if self._is_settled(branch):
+            return
+        halves = [half for half in split(self.cover, branch) if not self._is_settled(half)]
+        for half, plan in self._map(self._explore, halves):
+            self._offer(plan)
+            self._wait(half)
 
     @property
     def _good_enough(self) -> float:
@@ -106,34 +117,59 @@ class Search:
         return self._good_enough + 10 * self.cover.margin
 
     def _weigh(self, whole: Branch) -> Branch:
-        """Bound and round in turn, for as long as the plan improves."""
-        while True:
-            # A certificate has to stand without the rounding of the target to whole weights.
-            target = self._target if self.need is None else self.need
-            whole, before = relax(self.cover, whole, target, self._effort), self.covered
+        """Bound and round in turn, for as long as that raises the target."""
+        # A certificate has to stand without the rounding of a need to whole weights.
+        target = -np.inf
+        while target < (target := self._target if self.need is None else self.need):
+            whole = relax(self.cover, replace(whole, bound=np.inf), target, self._effort)
             if whole.bound >= target or self.need is not None:
-                self._round(whole, ROUNDINGS if len(whole.sites) > 50 else 1)
-            if self.covered == before or self.need is not None:
-                return whole
+                tries = min(ROUNDINGS, len(whole.sites) // 10 + 1)
+                self._offer(self._polished(whole, self._drawn(whole, self._rng.random(tries))))
+        return whole
 
-    def _round(self, branch: Branch, tries: int) -> None:
-        """Draw plans at even steps along the fractional one, and improve the best."""
+    def _explore(self, half: Branch) -> tuple[Branch, Ints]:
+        half = relax(self.cover, half, self._target, self._effort)
+        if half.bound < self._target:
+            return half, self.plan
+        plan = self._drawn(half, np.array([self._splits * _GOLDEN % 1]))
+        if self.covered - self.cover.covered(plan) <= POLISH * (half.bound - self.covered):
+            plan = self._polished(half, plan)
+        return half, plan
+
+    def _drawn(self, branch: Branch, shifts: Floats) -> Ints:
+        """The best of some plans drawn at even steps along the fractional one, and improved."""
         cover = self.cover
         used = np.union1d(branch.sites[branch.opened > 0], np.flatnonzero(cover.is_existing))
+        if not len(used):
+            return self.plan
         core = cover.among(used).merged()[0]
         mass = np.cumsum(np.bincount(branch.sites, branch.opened, len(cover.disks))[used])
-        plans = []
-        for shift in self._rng.random(tries):
+
+        def draw(shift: float) -> Ints:
             drawn = np.searchsorted(mass, shift + np.arange(cover.k))
-            plans.append(improved(core, drawn[drawn < len(used)], self._effort))
-        plan = used[max(plans, key=core.covered)]
-        if self._is_whole or cover.covered(plan) >= self.covered - POLISH * (
-            branch.bound - self.covered
-        ):
-            sites = np.union1d(branch.sites, used)
-            self._offer(
-                sites[improved(cover.among(sites), np.searchsorted(sites, plan), self._effort)]
-            )
+            return improved(core, drawn[drawn < len(used)], self._effort)
+
+        plans = self._map(draw, shifts) if len(shifts) > 1 else [draw(shifts[0])]
+        return used[max(plans, key=core.covered)]
+
+    def _polished(self, branch: Branch, plan: Ints) -> Ints:
+        """Improve a plan with every site of the branch."""
+        sites = np.union1d(branch.sites, np.append(plan, np.flatnonzero(self.cover.is_existing)))
+        return sites[improved(self.cover.among(sites), np.searchsorted(sites, plan), self._effort)]
+
+    def _hand_over(self) -> None:
+        sites = self._without_nested(narrowed(self.cover, self._whole, self._target)).sites
+        own = self.cover.among(sites).merged()[0]
+        if own.disks.weigh(np.ones(own.disks.points)).sum() > MOST_ENTRIES:
+            return
+        from facplan.solvers.exact.weighing.program import solve_whole
+
+        plan, bound = solve_whole(own, self._target, self.need is not None, self._effort)
+        self._offer(sites[plan])
+        self._waiting = [
+            (urgency, turn, replace(branch, bound=min(branch.bound, bound)))
+            for urgency, turn, branch in self._waiting
+        ]
 
     def _offer(self, plan: Ints) -> None:
         if self.cover.allows(plan) and (covered := self.cover.covered(plan)) > self.covered:
@@ -160,6 +196,8 @@ class Search:
         return branch.among(~nested | branch.is_forced | self.cover.is_existing[branch.sites])
 
     def _wait(self, branch: Branch) -> None:
+        if branch.bound < self._target:
+            return
         size = branch.prices.size + branch.rows.size + 3 * len(branch.sites) + 200
         urgency = np.inf if size * len(self._waiting) > MOST_HELD else branch.bound
         heapq.heappush(self._waiting, (-urgency, -next(self._turn), branch))
