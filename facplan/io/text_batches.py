@@ -14,10 +14,10 @@ from pyarrow import csv
 from facplan.io.batches import Batch, Reader
 from facplan.io.blocks import has_odd_quotes, whole_rows
 from facplan.io.coordinates import Coordinates
-from facplan.io.delimited import Layout, encoding_of
+from facplan.io.delimited import Layout, encoding_of, with_headings
 from facplan.io.files import reading
 from facplan.io.headings import renamed
-from facplan.io.table import Table, with_headings
+from facplan.io.table import Table
 
 HEAD_BYTES, HEAD_LINES = 2**18, 10
 """The layout is decided from at most so many bytes, and a live feed waits for so many lines."""
@@ -92,10 +92,10 @@ class TextReader(Reader):
         """The rows that are not blank, how many there are in all, and the misshapen ones."""
         text = block.decode(self._encoding, "replace").removeprefix("\N{BOM}")
         cells, misshapen = self._layout.split(text)
-        filled = with_headings(cells, self._layout.headings).index.union(
-            pd.Index([*misshapen], int)
+        filled = with_headings(cells, self._layout.headings).index
+        frame = cells.loc[filled.union(pd.Index([*misshapen], int))].set_axis(
+            self._headings, axis=1
         )
-        frame = cells.loc[filled].set_axis(self._headings, axis=1)
         return Table(self.name, frame, self._layout.separator), len(cells), misshapen
 
     def _below_headings(self, block: bytes) -> bytes:
