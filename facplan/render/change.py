@@ -11,7 +11,7 @@ from facplan.io.geography.scene import Scene, scenes
 from facplan.model.plan import Plan
 from facplan.model.units import percent, spoken
 from facplan.render import style, wording
-from facplan.render.maps import draw_demand, placed, scene_sheet
+from facplan.render.maps import draw_demand, draw_roads, placed, scene_sheet
 from facplan.render.stations import draw_stations, name_stations
 
 _COLOURS = ("#174a86", "#5fa8d3", "#a9aeb5", "#eda82b", style.CRIMSON)
@@ -49,7 +49,7 @@ def draw_change(before: Scene, after: Scene, ax: Axes | None) -> Axes:
             roads = _classes(_loss(before.on_pieces[0], after.on_pieces[0]), step)
         for kind, area in after.backdrop.land.areas(roads).items():
             sheet.area(area, color=style.tint(_COLOURS[kind]))
-        sheet.roads(roads, _COLOURS)
+        draw_roads(sheet, after, roads, _COLOURS)
     draw_demand(sheet, after, classes, _COLOURS)
     xy, roles, names = _stations(before, after)
     name_stations(sheet, draw_stations(sheet, xy, roles), names)

@@ -59,6 +59,7 @@ def plot_response(plans: Mapping[str, Plan] | Plan, ax: Axes | None = None) -> A
     if standard := standard_of(first):
         series[f"Standard, {spoken(standard, first.unit)}"] = _rule(ax.axvline, standard / per)
     ax.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    ax.xaxis.set_major_locator(MaxNLocator(steps=[1, 2, 5, 10]))
     ax.set(xlim=(0, None), ylim=(0, 1.03))
     return _dressed(
         ax, "Share of the demand reached", wording.measure(first) + unit_name, "", series
@@ -167,6 +168,7 @@ def _dressed(ax: Axes, title: str, across: str, up: str, series: Mapping[str, An
     ax.set_ylabel(up, **lettering(9, MUTED))
     ax.spines[["top", "right", "left"]].set_visible(False)
     ax.spines["bottom"].set_color(MUTED)
+    ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     ax.tick_params(labelsize=8.5, length=0, pad=5, labelcolor=MUTED)
     ax.grid(axis="y", color=RULE, linewidth=0.5)
     ax.set_axisbelow(True)

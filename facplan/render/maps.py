@@ -93,7 +93,7 @@ def draw_times(scene: Scene, ax: Axes | None, name: str = "") -> Axes:
     if scene.backdrop is not None:
         for band, area in scene.band_areas.items():
             sheet.area(area, color=style.tint(colours[band]))
-        sheet.roads(scene.piece_band, colours)
+        draw_roads(sheet, scene, scene.piece_band, colours)
         if (scene.piece_band < 0).mean() > 0.01:
             sheet.explain(Line2D([], [], color=style.ROAD), "Road with no route")
         _borders(sheet, scene)
@@ -110,7 +110,9 @@ def draw_districts(scene: Scene, ax: Axes | None) -> Axes:
         sheet.area(area, color=style.tint(style.SERIES[shades[station]], 0.25))
     if scene.backdrop is not None:
         roads = shades[scene.on_pieces[1]]
-        sheet.roads(np.full_like(roads, -1) if plan.problem.limits_loads else roads, style.SERIES)
+        if plan.problem.limits_loads:  # then a road's nearest station need not serve it
+            roads[:] = -1
+        draw_roads(sheet, scene, roads, style.SERIES)
     _borders(sheet, scene)
     draw_demand(sheet, scene, shades[plan.served.station], style.SERIES)
     if len(plan.served.sites) <= 12:
@@ -133,6 +135,11 @@ def placed(plan: Plan) -> Plan:
 def scene_sheet(scene: Scene, ax: Axes | None) -> Sheet:
     pieces = scene.backdrop and scene.backdrop.pieces
     return Sheet(ax, scene.extent, scene.plan.problem.network, pieces)
+
+
+def draw_roads(sheet: Sheet, scene: Scene, classes: Ints, colours: Sequence[str]) -> None:
+    """Draw the roads, more finely where demand is to be dotted over them."""
+    sheet.roads(classes, colours, 0.6 if scene.shows_demand else 1)
 
 
 def draw_demand(sheet: Sheet, scene: Scene, classes: Ints, colours: Sequence[str]) -> None:

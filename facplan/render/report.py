@@ -123,7 +123,7 @@ def _alternative(name: str, plan: Plan, scene: Scene | None, drawn: Path | None)
         "name": name,
         "is_chosen": plan.method is not None,
         "claims": [wording.works(plan), finding(plan), proof(plan)],
-        "verdict": wording.verdict(plan),
+        "verdicts": wording.verdicts(plan),
         "figures": headline_figures(plan),
         "key": scene and map_key(scene),
         "picture": png and _picture(png),

@@ -53,12 +53,12 @@ class Sheet:
     def swatch(self, colour: str, label: str, group: str) -> None:
         self.explain(Patch(facecolor=colour, linewidth=0), label, group)
 
-    def roads(self, classes: Ints, colours: Sequence[str]) -> None:
+    def roads(self, classes: Ints, colours: Sequence[str], boldness: float = 1) -> None:
         """Draw each piece of road in the colour of its class; class -1 in grey."""
         pieces, network = self._pieces, self._network
         assert pieces is not None and network is not None
         ranks = style.road_ranks(network)[pieces.street]
-        width = style.street_width(pieces) * self.frame.scale
+        width = boldness * style.street_width(pieces) * self.frame.scale
         kinds = len(colours) + 1
         for kind, xy in pieces.grouped(ranks.astype(np.int64) * kinds + classes + 1):
             rank, colour = divmod(kind, kinds)

@@ -39,7 +39,7 @@ def name_stations(sheet: Sheet, shown: Floats, names: Sequence[str]) -> None:
     if len(shown) <= _MOST_NAMED:
         for xy, name in zip(shown, names, strict=True):
             if name:
-                sheet.label(xy, style.printable(name, 26), gap=_size(len(shown)) * 0.62)
+                sheet.label(xy, style.printable(name, 32), gap=_size(len(shown)) * 0.62)
 
 
 def _size(stations: int) -> float:

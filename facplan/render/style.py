@@ -37,7 +37,7 @@ STATIONS: dict[str, dict[str, Any]] = {
     "closed": {"marker": "X", "markerfacecolor": "#8b919a", "markeredgecolor": "white"},
 }
 
-ROAD_WIDTHS = (0.55, 1.0, 1.7, 2.6)
+ROAD_WIDTHS = (0.6, 1.0, 1.6, 2.4)
 """For each rank of `road_ranks`, as a multiple of an ordinary street's."""
 
 _RANKS = {
@@ -74,7 +74,7 @@ def road_ranks(network: Network) -> Ints:
 def street_width(pieces: Pieces) -> float:
     """The width in points of an ordinary street: less where streets are many or short."""
     by_count, by_length = 8 / max(pieces.streets, 1) ** 0.3, 200 * pieces.grain
-    return float(np.sqrt(np.clip([by_count, by_length], 0.28, 2.2).prod()))
+    return float(np.clip(min(by_count, np.sqrt(by_count * by_length)), 0.28, 2.0))
 
 
 def dot_sizes(weight: Floats, shown: Bools) -> Floats:

@@ -11,7 +11,7 @@ from facplan.io.geography.bands import standard_of
 from facplan.io.geography.scene import Scene
 from facplan.io.reference import LON_LAT, moved
 from facplan.model.plan import Plan, Station
-from facplan.model.summary import finding, proof
+from facplan.model.summary import figures, finding, proof
 from facplan.model.units import counted, percent, spoken
 from facplan.network.points import PointDistances
 from facplan.network.roads import RoadDistances
@@ -70,11 +70,14 @@ def works(plan: Plan) -> str:
     return " and ".join(filter(None, [", ".join(steps[:-1]), steps[-1]])).capitalize() + "."
 
 
-def verdict(plan: Plan) -> tuple[bool, str] | None:
-    """Whether the standard is met, and a sentence that says so; None if there is no standard."""
+def verdicts(plan: Plan) -> list[tuple[bool, str]]:
+    """For each line of the standard, whether it is met and a sentence that says so."""
+    if plan.standard:  # its lines are the last of the summary's figures
+        sentences = figures(plan)[-len(plan.standard) :]
+        return [(line.passes, said) for line, said in zip(plan.standard, sentences, strict=True)]
     problem, service, within = plan.problem, plan.served, standard_of(plan)
     if within is None or plan.score.coverage is None:
-        return None
+        return []
     is_limit = problem.objective in ("average", "cost") and problem.within is not None
     if problem.share == 1 and (is_limit or problem.objective == "fewest"):
         is_met, asked = plan.score.worst <= within, f"every {problem.demand.noun}"
@@ -83,11 +86,12 @@ def verdict(plan: Plan) -> tuple[bool, str] | None:
         share = problem.share if problem.share < 1 else USUAL_SHARE
         is_met = service.percentile(service.costs[0], share) <= within
         asked = f"{percent(share)} of the demand"
-    return is_met, (
+    sentence = (
         f"The standard of reaching {asked} within {spoken(within, plan.unit)} is "
         f"{'met' if is_met else 'missed'}: {percent(plan.score.coverage)} is reached in that "
         f"{'time' if plan.unit == 's' else 'range'}."
     )
+    return [(is_met, sentence)]
 
 
 def evidence(plan: Plan) -> list[str]:
@@ -124,9 +128,9 @@ def assumptions(plan: Plan) -> list[str]:
     ]
     if plan.method is not None:
         sentences.insert(1, f"Stations were chosen from {counted(len(problem.sites), 'site')}.")
-    if plan.unit == "s" and not plan.options.get("turnout"):
+    if plan.unit == "s" and not plan.options.get("turnout") and not plan.standard:
         sentences.append("No time is added for call handling or turnout.")
-    if plan.unit == "s" and problem.within is None and problem.targets is None:
+    if plan.unit == "s" and not (problem.within or problem.targets or plan.standard):
         sentences.append("No standard was given, so the usual 4 minutes of travel is shown.")
     if plan.unreached:
         sentences.append(f"Unreached, which counts against shares: {listed(plan.unreached, 20)}.")

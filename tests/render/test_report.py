@@ -6,7 +6,7 @@ import pytest
 import facplan
 from facplan.render.charts import plot_bars
 from facplan.render.report import Section, write_report
-from facplan.render.wording import assumptions, verdict
+from facplan.render.wording import assumptions, verdicts
 from tests.render import towns
 
 
@@ -73,7 +73,7 @@ def test_print_shows_a_map_of_every_alternative(report, tab):
     ],
 )
 def test_the_verdict_is_on_the_standard_that_was_asked(options, is_met, asked):
-    found, sentence = verdict(facplan.solve(towns.grid(), workers=1, **options))
+    ((found, sentence),) = verdicts(facplan.solve(towns.grid(), workers=1, **options))
     assert found == is_met
     assert asked in sentence
 
