@@ -16,6 +16,8 @@ import pyogrio
 import shapely
 from sklearn.cluster import KMeans
 
+import facplan
+
 EXAMPLES = Path(__file__).parents[1] / "facplan" / "examples"
 STATIONS = 6
 
@@ -73,7 +75,8 @@ def write_stations(links, zones, path):
 if __name__ == "__main__":
     links, zones = read_model(sys.argv[1])
     write_roads(links, EXAMPLES / "coquimbo.osm.pbf")
-    streets = links.geometry[links.link_type != "motorway"]
-    with_streets = np.unique(zones.sindex.query(streets, "intersects")[1])
-    write_zones(zones.iloc[with_streets], EXAMPLES / "zones.geojson")
+    roads = facplan.read_network(EXAMPLES / "coquimbo.osm.pbf")
+    junctions = shapely.points(roads.xy[roads.parts.junctions])
+    served = np.unique(zones.sindex.query(junctions, "intersects")[1])
+    write_zones(zones.iloc[served], EXAMPLES / "zones.geojson")
     write_stations(links, zones, EXAMPLES / "stations.csv")
