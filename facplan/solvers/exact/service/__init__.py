@@ -1,0 +1,1 @@
+"""The parts of the search for the least average or total cost."""
