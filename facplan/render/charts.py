@@ -20,7 +20,13 @@ from facplan.render.style import BLUE, INK, MUTED, ORANGE, RULE, SERIES, letteri
 
 _MOST_BARS = 30
 _CURVE_POINTS = 400
-_OBJECTIVES = {"worst": "Worst case", "fewest": "Stations", "cost": "Total cost"}
+_OBJECTIVES = {
+    "worst": "Worst case",
+    "average": "Average",
+    "coverage": "Share covered",
+    "fewest": "Stations",
+    "cost": "Total cost",
+}
 
 
 def plot_sweep(plans: Sequence[Plan], ax: Axes | None = None) -> Axes:
@@ -41,8 +47,10 @@ def plot_sweep(plans: Sequence[Plan], ax: Axes | None = None) -> Axes:
     if first.objective == "coverage":
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.update_datalim([(k[0], 0)])
+    ax.autoscale_view()
     ax.set_ylim(bottom=0)
-    name = _OBJECTIVES.get(first.objective, first.objective.capitalize())
+    name = _OBJECTIVES.get(first.objective, f"Percentile {first.objective[1:]}")
     return _dressed(ax, "What each further station buys", "Stations", name + unit_name, series)
 
 

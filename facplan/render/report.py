@@ -31,6 +31,7 @@ from facplan.render.web.pages import (
 )
 
 _MOST_PNG_BYTES = 800_000
+_SHOWN_SCALE = 0.6
 
 
 @dataclass(frozen=True)
@@ -136,7 +137,7 @@ def _alternative(name: str, plan: Plan, scene: Scene | None, drawn: Path | None)
 
 def _comparison(plans: Mapping[str, Plan]) -> dict[str, Any]:
     rows = [
-        {"Alternative": Name(name), **headline_figures(plan), "Status": plan.status or "as given"}
+        {"Alternative": Name(name), **headline_figures(plan), "Status": wording.standing(plan)}
         for name, plan in plans.items()
     ]
     headings = sorted(dict.fromkeys(h for row in rows for h in row), key="Status".__eq__)
@@ -165,12 +166,13 @@ def _grouped(sentences: Mapping[str, list[str]]) -> list[str]:
     ]
 
 
-def _picture(png: bytes) -> str:
+def _picture(png: bytes) -> dict[str, Any]:
     """A city's map goes in as JPEG, so that a report of several stays small enough to mail."""
-    if len(png) <= _MOST_PNG_BYTES:
-        return data_url(png, "png")
-    Image.open(io.BytesIO(png)).convert("RGB").save(jpeg := io.BytesIO(), "jpeg", quality=80)
-    return data_url(jpeg.getvalue(), "jpeg")
+    image, content, kind = Image.open(io.BytesIO(png)), png, "png"
+    if len(png) > _MOST_PNG_BYTES:
+        image.convert("RGB").save(jpeg := io.BytesIO(), "jpeg", quality=80)
+        content, kind = jpeg.getvalue(), "jpeg"
+    return {"url": data_url(content, kind), "width": round(image.width * _SHOWN_SCALE)}
 
 
 def _chart(chart: Drawing) -> str:

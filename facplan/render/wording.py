@@ -1,5 +1,6 @@
 """What maps, charts and the report say about a plan, beyond its summary."""
 
+import math
 import re
 from collections import Counter
 from pathlib import PurePath
@@ -65,7 +66,11 @@ def works(plan: Plan) -> str:
     if set(count) == {"kept"}:
         return f"A layout of {counted(count['kept'], 'existing station')}."
     steps = [f"build {counted(count['new'], 'new station')}"] if count["new"] else []
-    steps += [f"keep {count['kept']} of today's"] if count["kept"] else []
+    steps += (
+        [f"keep {'' if count['closed'] else 'all '}{count['kept']} of today's"]
+        if count["kept"]
+        else []
+    )
     steps += [f"close {count['closed']}"] if count["closed"] else []
     return " and ".join(filter(None, [", ".join(steps[:-1]), steps[-1]])).capitalize() + "."
 
@@ -94,17 +99,24 @@ def verdicts(plan: Plan) -> list[tuple[bool, str]]:
     return [(is_met, sentence)]
 
 
+def standing(plan: Plan) -> str:
+    """How much is proven, in a word or two."""
+    if plan.status == "feasible" and plan.gap is not None and plan.gap < 1:
+        return f"gap {math.ceil(plan.gap * 1e4) / 100:g}%"
+    return plan.status or "as given"
+
+
 def evidence(plan: Plan) -> list[str]:
     """What is proven about a plan, and on what grounds."""
     if plan.value is None:
         return ["This layout was measured as given. Nothing is claimed about better ones."]
     sentences, certificate = [finding(plan), proof(plan)], plan.certificate
-    if certificate is not None and certificate.kind == "witnesses" and len(certificate.points):
+    if certificate is None:
+        return sentences
+    if certificate.kind == "witnesses" and certificate.proves == plan.bound != 0:
         places = counted(len(certificate.points), "place")
         sentences.append(f"The evidence is a list of {places} that no allowed plan serves better.")
-    if certificate is not None:
-        sentences.append("It is saved in plan.json, and “facplan verify” rechecks it.")
-    return sentences
+    return [*sentences, "The plan's file holds evidence, which “facplan verify” rechecks."]
 
 
 def assumptions(plan: Plan) -> list[str]:
@@ -141,7 +153,8 @@ def assumptions(plan: Plan) -> list[str]:
 
 def options(plan: Plan) -> str:
     """What was asked, in one line. A file goes by its name, as its folder is private."""
-    given = {name: value for name, value in plan.options.items() if name not in _NOT_SETTINGS}
+    given = {name: record.get("absolute") for name, record in plan.inputs.items()}
+    given |= {name: value for name, value in plan.options.items() if name not in _NOT_SETTINGS}
     return "; ".join(f"{name.replace('_', ' ')} {_setting(value)}" for name, value in given.items())
 
 

@@ -1,0 +1,102 @@
+"""Maps, the report and the explorer."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import shapely
+
+import facplan
+from benchmarks.harness import DATA, Row, command, search_seconds, timed
+from facplan.api.outputs import write_outputs
+from facplan.io.geography.scene import scenes
+from facplan.render.figures import save_figure
+from facplan.render.maps import draw_times, map_figure
+
+PORTO = DATA / "osm" / "porto.osm.pbf"
+
+
+def osmnx_graph(network):
+    """The same streets, bends included, with one edge for each."""
+    import networkx
+
+    graph, lines = networkx.MultiDiGraph(crs=network.crs), network.lines
+    graph.add_nodes_from((node, {"x": x, "y": y}) for node, (x, y) in enumerate(network.xy))
+    shapes = shapely.from_ragged_array(shapely.GeometryType.LINESTRING, lines.xy, [lines.start])
+    edges = zip(network.tail.tolist(), network.head.tolist(), shapes, strict=True)
+    graph.add_edges_from((tail, head, {"geometry": shape}) for tail, head, shape in edges)
+    return graph
+
+
+def bench_porto_map():
+    """A plan of 12 stations on porto.osm.pbf, drawn and written.
+
+    The PNG's time runs from the plan to the file, and includes the travel time along every road,
+    the districts and the labels. osmnx's `plot_graph` draws the same streets in one colour with
+    no nodes, each once and not once a direction, and saves a PNG of the same size in inches and
+    dots. Each is the faster of two runs. The last row adds three stations to those 12, so that
+    its report holds two alternatives and the map of the change.
+    """
+    import osmnx
+
+    roads = facplan.read_network(PORTO)
+    plan = facplan.solve(roads, k=12, method="approx")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, graph = Path(scratch), osmnx_graph(roads)
+
+        def ours():
+            figure = map_figure(scenes([plan]), draw_times)
+            save_figure(figure, folder / "map.png")
+            return figure
+
+        figure, seconds = timed(ours, 2)
+        look = {"figsize": figure.get_size_inches(), "dpi": figure.dpi, "node_size": 0}
+        saving = {"show": False, "close": True, "save": True, "filepath": folder / "osmnx.png"}
+        _, peer = timed(lambda: osmnx.plot_graph(graph, **look, **saving), 2)
+        streets = f"{len(roads.tail):,} streets"
+        yield Row("The PNG", seconds, streets, "osmnx", peer, "5x", peer >= 5 * seconds)
+
+        grown = facplan.solve(roads, existing=plan.stations, add=3, method="approx")
+        for case, written in (("Every file", plan), ("Every file, before and after", grown)):
+            _, seconds = timed(lambda written=written: write_outputs(written, folder), 2)
+            size = (folder / "report.html").stat().st_size / 1e6
+            yield Row(case, seconds, f"report of {size:.1f} MB", target="10 MB", met=size < 10)
+
+
+def bench_explorer():
+    """Dragging one of 12 stations on porto.osm.pbf, timed in the server.
+
+    The figures are sent first: that time runs from the changed position to their new text. The
+    map follows. Each is the median of nine drags. A search is one scipy Dijkstra on these roads.
+    """
+    from bokeh.document import Document
+
+    from facplan.api.explore import first_draft
+    from facplan.api.options.explore import ExploreOptions
+    from facplan.render.web.explorer import Page
+
+    roads, document = facplan.read_network(PORTO), Document()
+    Page(first_draft(roads, ExploreOptions(k=12, method="approx")), document)
+    stations, times = document.get_model_by_name("stations"), []
+    for _ in range(9):
+        moved = dict(stations.data) | {"x": [stations.data["x"][0] + 400, *stations.data["x"][1:]]}
+        _, figures = timed(lambda moved=moved: stations.update(data=moved))
+        *_, repaint = document.session_callbacks
+        times.append((figures, timed(repaint.callback)[1]))
+    (figures, painting), search = np.median(times, axis=0), search_seconds(roads)
+    searches = f"{figures / search:.1f} searches"
+    yield Row("The figures", figures, searches, target="20 searches", met=figures <= 20 * search)
+    yield Row("The map", painting, f"{painting / search:.1f} searches")
+
+
+def bench_outputs():
+    """What `--out` adds to `facplan solve -k 5 --method approx`, in a new process.
+
+    It writes the map, the report, the GeoPackage and the tables. Each time is the faster of two.
+    """
+    for town in ("beatty.osm", "malta.osm.pbf", "porto.osm.pbf"):
+        words = ["solve", DATA / "osm" / town, "-k", 5, "--method", "approx"]
+        bare = min(command(*words)[1] for _ in range(2))
+        with tempfile.TemporaryDirectory() as folder:
+            seconds, megabytes = min(command(*words, "--out", folder)[1:] for _ in range(2))
+        yield Row(town, seconds, f"{seconds - bare:.1f} s for the files", megabytes=megabytes)
