@@ -1,6 +1,5 @@
 """What every benchmark shares: clocks, the unit of one search, and the row that it reports."""
 
-import os
 import subprocess
 import sys
 import time
@@ -38,16 +37,26 @@ def timed(work, repeats=1):
     return result, min(times)
 
 
+_LAUNCHER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+done = subprocess.run(sys.argv[1:], stderr=subprocess.PIPE, text=True)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(done.stderr, time.perf_counter() - began, peak / 1024, file=sys.stderr)
+sys.exit(done.returncode)
+"""
+"""A child's peak memory starts at its parent's, so a small process stands in between."""
+
+
 def command(*words):
     """Run a facplan command in a new process: its output, seconds and peak megabytes."""
-    began = time.perf_counter()
     program = [Path(sys.executable).with_name("facplan"), *map(str, words)]
-    with subprocess.Popen(program, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-        output = process.stdout.read().decode()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"facplan {' '.join(map(str, words))} failed")
-    return output, time.perf_counter() - began, usage.ru_maxrss / 1024
+    done = subprocess.run(
+        [sys.executable, "-c", _LAUNCHER, *program], capture_output=True, text=True
+    )
+    if done.returncode:
+        raise RuntimeError(f"facplan {' '.join(map(str, words))} failed: {done.stderr}")
+    return done.stdout, *map(float, done.stderr.split()[-2:])
 
 
 def scipy_graph(network):

@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 
 from facplan.api.options.base import Options
 from facplan.io.files import exists, format_of, is_path
+from facplan.io.layer import layer_file
 from facplan.io.output import file_hash
 
 _COMPANIONS = {".shp": {".dbf", ".prj", ".cpg"}, ".gr": {".co"}}
@@ -35,9 +36,10 @@ def provenance(network: Any, options: Options) -> dict[str, dict[str, Any]]:
             plain[name] = list(value) if isinstance(value, tuple) else value
         elif not is_path(value):
             inputs[name] = {}
-        elif exists(value):
-            found = Path(value).expanduser().absolute()
+        elif exists(file := layer_file(value)):
+            found = Path(file).expanduser().absolute()
             inputs[name] = {"absolute": str(found), "sha256": input_hash(found)}
+            inputs[name] |= {"layer": layer} if (layer := str(value).removeprefix(file)) else {}
         else:
             plain[name] = str(value)
     return {"options": plain, "inputs": inputs}

@@ -10,6 +10,7 @@ from facplan.api.pose import pose
 from facplan.api.provenance import input_hash
 from facplan.errors import FacplanError, InputError, listed, suggestion
 from facplan.io.files import is_path
+from facplan.io.layer import layer_file
 from facplan.io.plan_file import SavedInput, SavedPlan, plan_path, read_plan
 from facplan.model.evaluate import serve
 from facplan.model.plan import Plan
@@ -68,10 +69,14 @@ def find_inputs(saved: SavedPlan, folder: Path, given: dict[str, Any]) -> Inputs
         found.sources[name] = choices[0]
         if record.sha256 is None or not is_path(choices[0]):
             found.unhashed.append(name)
-        elif same := next((at for at in choices if input_hash(Path(at)) == record.sha256), None):
+        elif same := next(
+            (at for at in choices if input_hash(Path(layer_file(at))) == record.sha256), None
+        ):
             found.sources[name] = same
         else:
             found.changed.append(str(choices[0]))
+        if record.layer and is_path(source := found.sources[name]):
+            found.sources[name] = layer_file(source) + record.layer
     return found
 
 

@@ -36,6 +36,7 @@ class SavedInput(_Record):
     path: str | None = None
     absolute: str | None = None
     sha256: str | None = None
+    layer: str = ""
 
 
 class SavedCertificate(_Record):

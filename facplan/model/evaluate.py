@@ -9,6 +9,7 @@ from facplan.arrays import Bools, Floats, Ints
 from facplan.model.plan import Plan, Score, Station
 from facplan.model.problem import WEIGHT_SLACK, Problem
 from facplan.model.selection import Assignment, Selection
+from facplan.network.roads import RoadDistances
 
 DEFAULT_WITHIN = 240.0
 ROUNDING = 1e-9
@@ -182,7 +183,8 @@ def measure(problem: Problem, sites: Ints, assignment: Assignment | None = None)
     """Score a layout, claiming nothing about how good it could be."""
     service = serve(problem, sites, assignment)
     closed = np.setdiff1d(problem.existing, service.sites)
-    shown = problem.sites[np.concatenate([service.sites, closed])]
+    listed = np.concatenate([service.sites, closed])
+    shown = problem.sites[listed]
     roles = ["kept" if problem.is_existing[site] else "new" for site in service.sites]
     xy = np.full((len(shown), 2), np.nan) if shown.xy is None else shown.xy[:, :2]
     columns = zip(
@@ -190,6 +192,7 @@ def measure(problem: Problem, sites: Ints, assignment: Assignment | None = None)
         *np.where(np.isnan(xy), None, xy).T.tolist(),  # type: ignore[call-overload]
         roles + ["closed"] * len(closed),
         service.loads.tolist() + [0.0] * len(closed),
+        _nodes(problem, listed),
         strict=True,
     )
     return Plan(
@@ -204,6 +207,13 @@ def measure(problem: Problem, sites: Ints, assignment: Assignment | None = None)
         notes=problem.notes,
         service=service,
     )
+
+
+def _nodes(problem: Problem, sites: Ints) -> list[str | None]:
+    roads = problem.metrics[0]
+    if not isinstance(roads, RoadDistances):
+        return [None] * len(sites)
+    return [None if node < 0 else str(roads.network.ids[node]) for node in roads.sites.node[sites]]
 
 
 def evaluate(problem: Problem, selection: Selection, method: str = "exact") -> Plan:

@@ -21,13 +21,17 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Station:
-    """A station of a plan. Its role is ``new``, ``kept`` or ``closed``."""
+    """A station of a plan. Its role is ``new``, ``kept`` or ``closed``.
+
+    `node` is the network's node, where it stands on one.
+    """
 
     id: str
     x: float | None
     y: float | None
     role: str
     load: float
+    node: str | None = None
 
 
 @dataclass(frozen=True)

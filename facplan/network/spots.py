@@ -87,6 +87,8 @@ def wire(states: States, ticks: Ints, sites: Spots, points: Spots) -> Wiring:
         node, site_lane, mark = site_node[site[order]], site_lane[order], mark[order]
         lane_end = np.zeros(len(ticks), np.int64)
         lane_end[lane[tail < states.nodes]] = head[tail < states.nodes]
+        if states.private is not None:  # a trip that begins on a private road may still leave it
+            lane_end = np.where(states.private.repeat(2), states.node[lane_end], lane_end)
         same = np.append(site_lane[1:] == site_lane[:-1], False)
         ahead = np.where(same, np.roll(mark, -1), lane_start[site_lane] + ticks[site_lane])
         arcs.append((node, np.where(same, np.roll(node, -1), lane_end[site_lane]), ahead - mark))

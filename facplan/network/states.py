@@ -1,7 +1,7 @@
 """Turn bans and private roads, built into the graph so that searches need not know of them."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,6 +22,8 @@ class States:
         The road node of each state.
     tail, head, lane
         Each arc's states, and the lane that it drives.
+    private
+        The streets that serve only to begin or end a trip.
     """
 
     nodes: int
@@ -29,6 +31,7 @@ class States:
     tail: Ints
     head: Ints
     lane: Ints
+    private: Bools | None = None
 
 
 def expand_states(
@@ -45,7 +48,7 @@ def expand_states(
     states = States(nodes, np.arange(nodes), ends[lane], ends[lane ^ 1], lane)
     if private is not None and private.any():
         states = _close_short_cuts(states, private[lane // 2])
-    return _ban_turns(states, bans) if bans else states
+    return replace(_ban_turns(states, bans) if bans else states, private=private)
 
 
 def _close_short_cuts(states: States, private: Bools) -> States:

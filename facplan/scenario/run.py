@@ -115,19 +115,18 @@ class _Run:
         for name, each in self.scenario.alternatives.items():
             with self._naming(f"[alternatives.{name}]"):
                 options, made[name] = each.options, provenance(each.network, each.options)
-                check_out(
-                    options.model_copy(update={"out": self.folders[name]}), made[name]["inputs"]
-                )
+                own_folder = options.model_copy(update={"out": self.folders[name]})
+                check_out(own_folder, made[name]["inputs"])
                 ground = self._ground(each.network, options)
                 if isinstance(options, ScoreOptions):
-                    plans[name] = self._saved(
-                        name, replace(score_on(ground, options), **made[name])
-                    )
+                    plans[name] = replace(score_on(ground, options), **made[name])
                 elif kept := self._kept(name, problem := pose(ground, options), made[name]):
-                    plans[name] = self._saved(name, judged(kept, ground, options))
+                    plans[name] = judged(kept, ground, options)
                 else:
                     effort = replace(effort_for(problem, options), interrupted=interrupt)
                     tasks[name] = Task(problem, effort, options.method)
+        for name, plan in plans.items():
+            self._saved(name, plan)
         names, failures = list(tasks), {}
         for place, (end,) in solve_chains(
             [[task] for task in tasks.values()], self.scenario.scheduler

@@ -13,6 +13,7 @@ from facplan.api.options.solve import ScoreOptions, SolveOptions
 from facplan.api.options.studies import RunnersUpOptions, StressOptions, SweepOptions, TrialOptions
 from facplan.errors import InputError, suggestion
 from facplan.io.files import existing_path, exists
+from facplan.io.layer import layer_file
 from facplan.io.settings import read_toml
 
 Kind = TypeVar("Kind", bound=Options)
@@ -158,7 +159,7 @@ class Scenario:
         if not isinstance(value, str) or value.startswith(("osm:", "place:")):
             return value
         path = self.file.parent / os.path.expanduser(value)  # noqa: PTH111 - this never raises
-        is_file = exists(path) or re.search(r"\.[A-Za-z]\w+$", value)
+        is_file = exists(layer_file(path)) or re.search(r"\.[A-Za-z]\w+$", layer_file(value))
         return path if is_file else value
 
     def _place(self, where: str) -> str:

@@ -120,3 +120,13 @@ def test_large_graphs_are_renumbered_without_changing_any_cost(monkeypatch):
     monkeypatch.setattr("facplan.network.spots._MOST_NODES_IN_CACHE", 0)
     rng = np.random.default_rng(0)
     check_against(*random_distances(rng, "roads", 6, 300), rng)
+
+
+def test_a_site_on_a_private_road_leaves_by_either_end():
+    """Both ends are public, where through traffic is led into a copy with no way out."""
+    tail, head = np.array([0, 1, 2]), np.array([1, 2, 3])
+    metric, private = Metric(np.full((3, 2), 10.0)), np.array([False, True, False])
+    network = Network(np.arange(4), tail, head, {"time": metric}, private=private)
+    site = Spots(np.array([-1]), np.array([1]), np.array([0.5]))
+    roads = RoadDistances(network, metric, site, Spots.at_nodes(np.arange(4)))
+    assert roads.rows(np.array([0])).tolist() == [[15, 5, 5, 15]]

@@ -134,3 +134,11 @@ def test_a_network_read_once_still_names_its_file(folder):
 def test_what_is_not_a_plan_is_refused(tmp_path, text, cli):
     (tmp_path / "plan.json").write_text(text, encoding="latin-1")
     assert cli("verify", tmp_path).status == 2
+
+
+def test_one_layer_of_a_file_is_hashed_and_found_again(folder):
+    plan = saved(folder)
+    plan.stations.set_crs(3857).to_file(folder / "town.gpkg", layer="now")
+    stations = f"{folder / 'town.gpkg'}|layername=now"
+    write_plan(facplan.score(folder / "roads.csv", stations=stations), folder / "plan.json")
+    assert "match their hashes: network, stations" in str(facplan.verify(folder))
