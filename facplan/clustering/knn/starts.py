@@ -41,9 +41,11 @@ def by_kmeans(sample: Sample) -> Ints | None:
     if not isinstance(space, TreeNeighbours):
         return None
     from sklearn.cluster import KMeans  # a second to import
+    from threadpoolctl import threadpool_limits
 
     model = KMeans(sample.clusters, n_init=3, random_state=space.effort.seed % 2**32)
-    with warnings.catch_warnings(action="ignore"):  # of empty clusters, which `_grown` fills
+    # One thread gives the same sums every time. Warnings are of empty clusters, filled later.
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         return model.fit_predict(space.distances.points, sample_weight=sample.counts)
 
 
