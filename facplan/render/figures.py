@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -61,6 +62,7 @@ def _encode(figure: Figure, kind: str, file: BinaryIO) -> None:
         figure.savefig(file, format=kind)
         return
     # savefig would also compress an alpha channel, and harder than is worth the time.
-    pixels, size = FigureCanvasAgg(figure).print_to_buffer()
-    image = Image.frombuffer("RGBA", size, pixels).convert("RGB")
-    image.save(file, "png", compress_level=3, dpi=(figure.dpi, figure.dpi))
+    canvas = figure.canvas if type(figure.canvas) is FigureCanvasAgg else FigureCanvasAgg(figure)
+    canvas.draw()
+    image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    image.save(file, "png", compress_level=2, dpi=(figure.dpi, figure.dpi))

@@ -2,6 +2,7 @@
 
 from colorsys import hls_to_rgb, rgb_to_hls
 from functools import cache
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -68,7 +69,8 @@ def road_ranks(network: Network) -> Ints:
     """How boldly to draw each street: 1 is an ordinary one."""
     if "class" not in network.attributes:
         return np.ones(len(network.tail), np.int8)
-    return np.array([_RANK_OF.get(name, 1) for name in network.attributes["class"]], np.int8)
+    classes = network.attributes["class"].tolist()
+    return np.fromiter(map(_RANK_OF.get, classes, repeat(1)), np.int8, len(classes))
 
 
 def street_width(pieces: Pieces) -> float:

@@ -49,7 +49,9 @@ class Extent:
         return float(self.span.max())
 
     def plane(self, xy: Floats) -> Floats:
-        return (xy - self.centre) * self.stretch
+        # Axis by axis, which is several times as fast as broadcasting over rows of two.
+        axes = zip(xy.T, self.centre, self.stretch, strict=True)
+        return np.array([(axis - middle) * stretch for axis, middle, stretch in axes]).T
 
     def coordinates(self, plane: Floats) -> Floats:
         return plane / self.stretch + self.centre

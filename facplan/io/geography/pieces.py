@@ -11,7 +11,7 @@ from facplan.network.graph import Shapes
 
 _PIECES_ACROSS = 250
 _MOST_CUTS = 150_000
-_POINTS_ACROSS = 4000
+_POINTS_ACROSS = 3000
 """Bends finer than this share of the map are dropped."""
 
 
@@ -43,7 +43,7 @@ class Pieces:
         """Given a small whole number for each piece: each number in use, and its points."""
         point_kinds = kinds.astype(np.uint8)[self.owner]
         for kind in np.flatnonzero(np.bincount(kinds)):
-            yield int(kind), self.xy[point_kinds == kind]
+            yield int(kind), self.xy.compress(point_kinds == kind, axis=0)
 
 
 def cut(lines: Shapes, extent: Extent) -> Pieces:

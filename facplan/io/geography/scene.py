@@ -38,7 +38,7 @@ class Backdrop:
             has_homes = has_homes & self.network.joinable
         own = has_homes[pieces.street][pieces.owner]
         gap = size * max(1 / 60, 1.2 * pieces.grain)
-        return Land.among(pieces.xy[own], pieces.owner[own], self.extent, gap)
+        return Land.among(pieces.xy.compress(own, axis=0), pieces.owner[own], self.extent, gap)
 
 
 @dataclass(frozen=True, eq=False)
