@@ -6,6 +6,7 @@ from pydantic import Field
 
 from facplan.api.options.base import Number, Source, Whole
 from facplan.api.options.columns import ColumnOptions
+from facplan.api.options.limits import WorkerOptions
 from facplan.api.options.problem import TravelOptions
 from facplan.api.options.scheduler import SchedulerOptions
 
@@ -31,12 +32,10 @@ class SummaryOptions(TravelOptions, _Goal):
     """What is kept of a stream, and how its rows are read."""
 
 
-class StreamOptions(SchedulerOptions, SummaryOptions):
+class StreamOptions(SchedulerOptions, WorkerOptions, SummaryOptions):
     state: Path | None = None
     """A file to carry on from, if it is there, and in which to keep the progress."""
     measure: bool = False
     """Read the input again, to measure the true radius and list the outliers."""
-    workers: Whole | None = Field(None, ge=1)
-    """How many cores to use. Default: all; with --scheduler, one for each file."""
     out: Path | None = None
     """A folder for centers.csv and, with --measure, outliers.csv."""
