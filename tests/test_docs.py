@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from facplan.api.demo import copy_examples
+from scripts import reference
 
 DOCS = Path(__file__).parents[1] / "docs"
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -33,3 +34,16 @@ def test_the_examples_of_a_page_run_in_order(page, tmp_path):
         text=True,
     )
     assert done.returncode == 0, done.stderr[-3000:]
+
+
+def test_the_reference_is_current():
+    """Run scripts/reference.py after changing an option or a public name."""
+    assert reference.PAGE.read_text("utf-8") == reference.page()
+
+
+@pytest.mark.parametrize(
+    "page", [DOCS.parent / "README.md", *sorted(DOCS.rglob("*.md"))], ids=lambda page: page.stem
+)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []

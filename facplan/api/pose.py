@@ -90,9 +90,7 @@ def priorities(demand: Located, options: ServiceOptions) -> Floats | None:
     return priority
 
 
-def _demand_and_sites(
-    ground: Ground, options: ServiceOptions
-) -> tuple[Located, Located]:
+def _demand_and_sites(ground: Ground, options: ServiceOptions) -> tuple[Located, Located]:
     inside = None
     if options.boundary is not None:
         inside = read_polygons(ground, options.boundary, options, "--boundary")

@@ -11,7 +11,7 @@ from cyclopts import App, CycloptsError, Parameter
 from pydantic.fields import FieldInfo
 
 import facplan
-from facplan.api.options.base import flag
+from facplan.api.options.base import described, flag
 from facplan.cli.commands import COMMANDS, Command
 from facplan.cli.news import showing_news
 from facplan.errors import FacplanError
@@ -82,12 +82,12 @@ def _parameter(name: str, field: FieldInfo) -> inspect.Parameter:
         kind = list[str]
     elif bool in kinds:
         kind = bool
-    about = " ".join((field.description or "").split())
-    if field.default and not field.is_required() and "default" not in about.lower():
-        about += f" Default: {field.default}."
     can_be_denied = kind is bool and field.default is not False
     settings = Parameter(
-        name=flag(name), help=about, negative=None if can_be_denied else (), negative_none=()
+        name=flag(name),
+        help=described(field),
+        negative=None if can_be_denied else (),
+        negative_none=(),
     )
     default = inspect.Parameter.empty if field.is_required() else None
     return inspect.Parameter(

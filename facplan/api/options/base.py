@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic.fields import FieldInfo
 
 from facplan.errors import InputError, suggestion
 from facplan.model import units
@@ -107,6 +108,14 @@ def flag(name: str) -> str:
     return f"-{name}" if len(name) == 1 else f"--{name.strip('_').replace('_', '-')}"
 
 
+def described(field: FieldInfo) -> str:
+    """An option's help on one line, with its default."""
+    about = " ".join((field.description or "").split())
+    if field.default and not field.is_required() and "default" not in about.lower():
+        about += f" Default: {field.default}."
+    return about
+
+
 def takes(options: type[Options]) -> Callable[[Function], Function]:
     """Show a function's ``**options`` by name in its signature and its docstring."""
 
@@ -123,10 +132,7 @@ def takes(options: type[Options]) -> Callable[[Function], Function]:
             for name, field in fields.items()
         ]
         function.__signature__ = signature.replace(parameters=own + keywords)  # type: ignore[attr-defined]
-        entries = "\n".join(
-            f"{name}\n    {' '.join((field.description or '').split())}"
-            for name, field in fields.items()
-        )
+        entries = "\n".join(f"{name}\n    {described(field)}" for name, field in fields.items())
         heading = "Other Parameters\n----------------"
         function.__doc__ = f"{inspect.getdoc(function)}\n\n{heading}\n{entries}"
         return function
