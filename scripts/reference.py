@@ -11,9 +11,9 @@ from facplan.cli.commands import COMMANDS
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 OPENING = """# Reference
 
-An option has one name: `--time-limit` as a flag, `time_limit=` as a keyword, and either spelling as a
-scenario key. In Python, a DataFrame or a GeoDataFrame goes wherever a file does. Every command also
-takes `--json`. `help(facplan.NAME)` gives each function's parameters and guarantees.
+An option has one name: `--time-limit` as a flag, `time_limit=` as a keyword, and either spelling as
+a scenario key. In Python, a DataFrame or a GeoDataFrame goes wherever a file does. Every command
+also takes `--json`. `help(facplan.NAME)` gives each function's parameters and guarantees.
 """
 
 
