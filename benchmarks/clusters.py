@@ -169,6 +169,11 @@ def bench_cluster_shapes():
         )
 
 
+def fit_afresh(model, points, clusters):
+    """A fitted Genie would reuse its spanning tree."""
+    return model(clusters).fit_predict(points)
+
+
 def bench_cluster_million():
     """A million points in two dimensions, beside genieclust in the same process on all cores.
 
@@ -183,8 +188,10 @@ def bench_cluster_million():
         "Two moons": make_moons(MILLION, noise=0.1, random_state=0),
     }
     for case, (points, truth) in cases.items():
-        models = facplan.KNNClustering(truth.max() + 1), Genie(truth.max() + 1)
-        (ours, seconds), (theirs, peer) = (timed(partial(m.fit_predict, points), 2) for m in models)
+        (ours, seconds), (theirs, peer) = (
+            timed(partial(fit_afresh, model, points, truth.max() + 1), repeats=2)
+            for model in (facplan.KNNClustering, Genie)
+        )
         ours, theirs = (f"Rand {adjusted_rand_score(truth, found):.3f}" for found in (ours, theirs))
         yield Row(case, seconds, ours, f"Genie, {theirs}", peer, "as fast", seconds <= peer)
     with tempfile.TemporaryDirectory() as folder:

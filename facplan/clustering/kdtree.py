@@ -6,7 +6,7 @@ import numpy as np
 
 from facplan.arrays import Floats, Ints, kernel
 
-_LEAF = 24
+_LEAF = 20
 _DEEPEST = 64
 
 
@@ -130,7 +130,7 @@ def nearest(
     """Fill each query's row, given by `places`, of `costs` and `found` with its nearest points.
 
     With `is_inside`, a query is the point of that index, and is left out of its own row.
-    The answer is approximate where a search would open more than `most_leaves`.
+    `costs` may have no columns. The answer is approximate where a search opens over `most_leaves`.
     """
     rows, index, span, box, first = tree
     k = found.shape[1]
@@ -170,7 +170,9 @@ def nearest(
                 if held >= k:
                     worst, last = best[k - 1], names[k - 1]
         for rank in range(k):
-            costs[place, rank], found[place, rank] = np.sqrt(best[rank]), names[rank]
+            found[place, rank] = names[rank]
+        for rank in range(costs.shape[1]):
+            costs[place, rank] = np.sqrt(best[rank])
 
 
 @kernel

@@ -15,6 +15,7 @@ from facplan.solvers.effort import Effort
 ALL = 2**62
 _BATCH = 2**11
 """Queries in one call of a kernel, between which Ctrl-C is heard."""
+_NO_COSTS = np.empty((0, 0))
 _MOST_RANKED = 256
 """The tree ranks neighbours by insertion, so for more than this whole rows are quicker."""
 
@@ -69,6 +70,10 @@ class Neighbours:
         kept[kept.all(axis=1), -1] = False
         return costs[kept].reshape(len(self), k), found[kept].reshape(len(self), k)
 
+    def ranked(self, k: int) -> Ints:
+        """As `others`, without the distances."""
+        return self.others(k)[1]
+
     def sample(self, most: int) -> Ints:
         """At most so many of the points, in order, spread as they all are."""
         random = np.random.default_rng(self.effort.seed)
@@ -118,10 +123,15 @@ class TreeNeighbours(Neighbours):
 
     def nearest_to(self, rows: Floats, k: int, most_leaves: int = ALL) -> tuple[Floats, Ints]:
         """As `nearest`, for any coordinates. A limit on leaves trades accuracy for time."""
-        return self._search(rows, np.arange(len(rows)), k, False, most_leaves)
+        costs = np.empty((len(rows), k))
+        return costs, self._search(rows, np.arange(len(rows)), k, False, most_leaves, costs)
 
-    def others(self, k: int, most_leaves: int = ALL) -> tuple[Floats, Ints]:
+    def others(self, k: int) -> tuple[Floats, Ints]:
         # Asking in the tree's order keeps each search in the cache.
+        costs = np.empty((len(self), k))
+        return costs, self._search(self.tree.rows, self.tree.order, k, True, ALL, costs)
+
+    def ranked(self, k: int, most_leaves: int = ALL) -> Ints:
         return self._search(self.tree.rows, self.tree.order, k, True, most_leaves)
 
     def sample(self, most: int) -> Ints:
@@ -130,18 +140,19 @@ class TreeNeighbours(Neighbours):
 
     def closest(self, sample: Ints) -> Ints:
         few = neighbours_of_rows(self.distances.points[sample], self.effort)
-        return few._search(self.tree.rows, self.tree.order, 1, False, ALL)[1][:, 0]
+        return few._search(self.tree.rows, self.tree.order, 1, False, ALL)[:, 0]
 
     def _search(
-        self, rows: Floats, places: Ints, k: int, is_inside: bool, most_leaves: int
-    ) -> tuple[Floats, Ints]:
-        tree, costs, found = self.tree, np.empty((len(rows), k)), np.empty((len(rows), k), np.int32)
+        self, rows: Floats, places: Ints, k: int, is_inside: bool, most_leaves: int,
+        costs: Floats = _NO_COSTS,
+    ) -> Ints:  # fmt: skip
+        tree, found = self.tree, np.empty((len(rows), k), np.int32)
 
         def work(some: slice) -> None:
             kdtree.nearest(tree, rows[some], places[some], is_inside, most_leaves, costs, found)
 
         self._in_batches(work, len(rows) if k else 0)
-        return costs, found
+        return found
 
     def _in_batches(self, work: Callable[[slice], None], count: int) -> None:
         if count > _BATCH:

@@ -49,7 +49,7 @@ def _rounds(
     """Recut and anneal by turns while cooling; after each turn, the labels and their error."""
     random, errors = np.random.default_rng(effort.seed), squared_errors(rows, labels)
     count = min(2 * min_size + 4, _MOST_PARTNERS, len(rows) - 1)
-    near = neighbours_of_rows(rows, effort).others(count, _MOST_LEAVES)[1]
+    near = neighbours_of_rows(rows, effort).ranked(count, _MOST_LEAVES)
     affordable = _WORK // (_SWEEPS * near.size * (rows.shape[1] + 10))
     rounds = int(np.clip(affordable, _FEWEST_ROUNDS, min(_MOST_ROUNDS, len(rows))))
     hottest = _HEAT * rounds / (rounds + 20)  # a short run has no time to undo much heat

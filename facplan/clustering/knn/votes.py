@@ -40,7 +40,7 @@ class Votes:
         if deepest * len(space) > MOST_NEIGHBOURS:
             most = MOST_NEIGHBOURS // len(space)
             raise InputError(f"With {len(space):,} points, the limit is {most:,} neighbours each.")
-        return cls(space.others(deepest)[1], np.isin(np.arange(1, deepest + 1), sizes))
+        return cls(space.ranked(deepest), np.isin(np.arange(1, deepest + 1), sizes))
 
     def violations(self, labels: Ints) -> Bools:
         """For each point and each size, whether it has a violation. Rows of labels add an axis."""
