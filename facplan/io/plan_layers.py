@@ -84,7 +84,7 @@ def _typed(heading: str, values: Any) -> pa.Array:
         column = column.dictionary_decode()
     if pa.types.is_floating(column.type):
         return pc.if_else(pc.is_finite(column), column, None)
-    if pa.types.is_null(column.type) or pa.types.is_duration(column.type):
+    if pa.types.is_null(column.type):
         return column.cast(pa.string())
     if not is_text(column) or heading in _IDENTIFIERS:
         return column

@@ -46,16 +46,27 @@ def repeated(names: Any, which: Any) -> pa.DictionaryArray:
 
 
 def arrow_column(values: Any) -> pa.Array:
-    """A column in Arrow's form. One of mixed or nested values becomes text."""
+    """A column in Arrow's form. One of mixed values, lists or the like becomes text."""
     if isinstance(values, pa.Array):
         return values
     try:
         column = pa.array(values, from_pandas=True)
-        if not pa.types.is_nested(column.type):
+        if _is_plain(column.type):
             return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
     except (pa.ArrowException, OverflowError):
         pass
-    return pa.array([None if v is None or v != v else str(v) for v in values], pa.string())
+    return pa.array([None if _is_missing(v) else str(v) for v in values], pa.string())
+
+
+def _is_plain(kind: pa.DataType) -> bool:
+    if pa.types.is_dictionary(kind):
+        return _is_plain(kind.value_type)
+    is_primitive = pa.types.is_primitive(kind) and not pa.types.is_duration(kind)
+    return is_primitive or kind in (pa.string(), pa.large_string())
+
+
+def _is_missing(value: Any) -> bool:
+    return value is None or str(value) in ("nan", "NaT", "<NA>")
 
 
 def _inert_table(table: Columns) -> pa.RecordBatch:

@@ -22,7 +22,8 @@ _NOTICEABLE = 1e-6
 
 def plot_change(before: Plan, after: Plan, ax: Axes | None = None) -> Axes:
     """Map where `after` is better than `before`, and where it is worse."""
-    return draw_change(*scenes([placed(before), placed(after)]), ax)
+    old, new = scenes([placed(before), placed(after)])
+    return draw_change(old, new, ax)
 
 
 def draw_change(before: Scene, after: Scene, ax: Axes | None) -> Axes:

@@ -18,7 +18,8 @@ Drawing = Callable[[Axes], object]
 
 
 def blank_figure(inches: tuple[float, float]) -> Figure:
-    figure = Figure(inches, _DPI, facecolor="white", layout="none")
+    figure = Figure(inches, _DPI, facecolor="white")
+    figure.set_layout_engine("none")
     FigureCanvasAgg(figure)
     return figure
 

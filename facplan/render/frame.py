@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon, Rectangle
-from matplotlib.transforms import Affine2D, ScaledTranslation
+from matplotlib.transforms import Affine2D, BboxBase, ScaledTranslation
 
 from facplan.arrays import Floats
 from facplan.io.geography.extent import Extent
@@ -58,8 +58,7 @@ class Frame:
 
     def __init__(self, ax: Axes, extent: Extent) -> None:
         self.ax, self.extent = ax, extent
-        self._figure = ax.figure
-        self._size = ax.get_position(original=True).size * ax.figure.bbox.size * 72 / ax.figure.dpi
+        self._size = self.size_of(ax.figure.bbox) * ax.get_position(original=True).size
         self.scale = min(1.0, self._size[0] / _FULL_WIDTH, self._size[1] / 380)
         self.room = self._size - [_PANEL * self.scale, 0]
         self._per_point = float((extent.span / (0.9 * self.room)).max())
@@ -73,11 +72,15 @@ class Frame:
         self._box(0, edge, facecolor=PAPER, edgecolor="none", zorder=0)
         self._box(edge, 1 - edge, facecolor="white", edgecolor="white", zorder=_TOP - 1)
         self._box(0, edge, facecolor="none", edgecolor=RULE, linewidth=0.8, zorder=_TOP)
-        foot = ScaledTranslation(edge, 0, ax.transAxes)
+        foot = ScaledTranslation(edge, 0, ax.transAxes)  # type: ignore[arg-type]
         self._in_panel = Affine2D().scale(self.scale / 72) + ax.figure.dpi_scale_trans + foot
         if extent.north is not None:
             self._scale_bar()
             self._north_arrow(extent.north)
+
+    def size_of(self, box: BboxBase) -> Floats:
+        """The size in points of a box in pixels."""
+        return np.array(box.size) * 72 / self.ax.figure.dpi
 
     def points(self, xy: Floats) -> Floats:
         """Where places fall, in points from the lower left corner."""
@@ -122,7 +125,7 @@ class Frame:
                 self.ax.legend_ = legend
             else:
                 self.ax.add_artist(legend)
-            height = legend.get_window_extent().height * 72 / self._figure.dpi
+            height = self.size_of(legend.get_window_extent())[1]
             top -= (height + 18 * self.scale) / self._size[1]
 
     def _box(self, left: float, width: float, **style: object) -> None:

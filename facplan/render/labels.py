@@ -36,7 +36,7 @@ class Room:
         centres = spot + offsets
         apart = np.abs(centres[:, None] - self._centres) >= self._halves + size / 2
         inside = (centres >= size / 2) & (centres <= self._size - size / 2)
-        free = apart.any(axis=2).all(axis=1) & inside.all(axis=1)
+        free = (apart[..., 0] | apart[..., 1]).all(axis=1) & inside.all(axis=1)
         if not free.any():
             return None
         self.take(centres[free.argmax()], size)

@@ -1,6 +1,7 @@
 """Maps of plans and networks. Each function draws on the Axes given, or on new ones."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import shapely
@@ -8,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from facplan.arrays import Ints
+from facplan.arrays import Floats, Ints
 from facplan.errors import InputError
 from facplan.io.geography.captions import station_captions
 from facplan.io.geography.extent import Extent, is_placed
@@ -133,7 +134,7 @@ def placed(plan: Plan) -> Plan:
 
 
 def scene_sheet(scene: Scene, ax: Axes | None) -> Sheet:
-    pieces = scene.backdrop and scene.backdrop.pieces
+    pieces = None if scene.backdrop is None else scene.backdrop.pieces
     return Sheet(ax, scene.extent, scene.plan.problem.network, pieces)
 
 
@@ -185,23 +186,40 @@ def _overprint(sheet: Sheet, scene: Scene) -> Axes:
     spots = shapely.get_coordinates(forbidden[shapely.area(forbidden) == 0])
     sheet.marks(spots, "Forbidden site", 4.5, marker="v", color=style.FORBIDDEN)
     outliers = scene.trip_xy[scene.left_out_trips]
-    hollow = {"markerfacecolor": "white", "markeredgecolor": style.INK, "markeredgewidth": 0.8}
-    sheet.marks(outliers, f"Left out ({len(plan.outliers):,})", 3.6, marker="D", **hollow)
+    hollow: dict[str, Any] = {
+        "markerfacecolor": "white",
+        "markeredgecolor": style.INK,
+        "markeredgewidth": 0.8,
+    }
+    sheet.marks(
+        outliers, f"Left out ({len(plan.outliers):,})", _fading(outliers, 3.6), marker="D", **hollow
+    )
+    crossed: dict[str, Any] = {"marker": "x", "color": style.INK, "markeredgewidth": 0.6}
     unreached = scene.trip_xy[scene.unreached_trips]
-    sheet.marks(unreached, f"No route ({len(plan.unreached):,})", 4, marker="x", color=style.INK)
+    sheet.marks(unreached, f"No route ({len(plan.unreached):,})", _fading(unreached, 4), **crossed)
 
     shown = draw_stations(sheet, scene.station_xy, [station.role for station in plan.layout])
     for xy in np.concatenate([outliers[:_MOST_AVOIDED], unreached[:_MOST_AVOIDED]]):
         sheet.room.take(sheet.frame.points(xy), np.full(2, 3.0))
     if (worst := scene.worst_trip) is not None and service.costs[scene.metric, worst] > 0:
         xy, cost = scene.trip_xy[worst], service.costs[scene.metric, worst]
-        star = {"marker": "*", "color": style.CRIMSON, "markeredgecolor": "white", "zorder": 7.5}
+        star: dict[str, Any] = {
+            "marker": "*",
+            "color": style.CRIMSON,
+            "markeredgecolor": "white",
+            "zorder": 7.5,
+        }
         sheet.marks(xy[None], f"Worst-served {plan.problem.demand.noun}", 15, **star)
         sheet.room.take(sheet.frame.points(xy), np.full(2, 11 * sheet.frame.scale))
         said = spoken(cost, scene.bands.unit)
         sheet.label(xy, said, 8, far=True, color=style.CRIMSON, fontweight="bold")
     name_stations(sheet, shown, station_captions(plan))
     return sheet.finish()
+
+
+def _fading(xy: Floats, size: float) -> float:
+    """A symbol's size, less where there are so many that they would blot out the map."""
+    return size if len(xy) <= 200 else size / 2
 
 
 def _unlike_neighbours(areas: Mapping[int, shapely.Geometry], count: int, extent: Extent) -> Ints:

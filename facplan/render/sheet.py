@@ -40,10 +40,14 @@ class Sheet:
         self._network, self._pieces = network, pieces
         self._key: dict[str, list[tuple[Artist, str]]] = {}
 
-    def caption(self, title: str, subtitle: str = "", remark: str = "") -> None:
-        """Write the title, and under the map a remark and the data's credit."""
+    def caption(
+        self,
+        title: str,
+        subtitle: str = "",
+    ) -> None:
+        """Write the title, and under the map the data's credit."""
         credit = "" if self._network is None else self._network.credit
-        self.frame.caption(title, subtitle, " ".join(filter(None, [remark, credit])))
+        self.frame.caption(title, subtitle, credit)
 
     def explain(self, symbol: Artist, label: str, group: str = "Key") -> None:
         """Add a line to the key."""
@@ -78,7 +82,7 @@ class Sheet:
 
     def line(self, xy: Floats, colour: str, width: float, **more: Any) -> None:
         """Draw through some points, lifting the pen at each NaN."""
-        ends = {"solid_capstyle": "round", "solid_joinstyle": "round"}
+        ends: dict[str, Any] = {"solid_capstyle": "round", "solid_joinstyle": "round"}
         if width < 0.8:  # round ends cost time, and here would not show
             ends = {"solid_capstyle": "butt", "solid_joinstyle": "bevel"}
         for first in range(0, len(xy), _MOST_LINE_POINTS):
@@ -124,7 +128,7 @@ class Sheet:
         plate = {"boxstyle": "round,pad=0.2", "facecolor": "white", "linewidth": 0, "alpha": 0.86}
         font = style.lettering(7.8 * scale, ha="center", va="center", bbox=plate, zorder=9)
         drawn = self.ax.text(xy[0], xy[1], text, **font | look)
-        size = drawn.get_window_extent().size * 72 / self.ax.figure.dpi + 4 * scale
+        size = self.frame.size_of(drawn.get_window_extent()) + 4 * scale
         gaps = (gap * scale, *((24 * scale, 45 * scale) if far else ()))
         offset = self.room.beside(self.frame.points(xy), size, gaps)
         if offset is None:

@@ -26,20 +26,21 @@ def draw_stations(sheet: Sheet, xy: Floats, roles: Sequence[str]) -> Floats:
         sheet.marks(
             own, _LABELS[role], size * fit, "Stations", markeredgewidth=size / 13, zorder=8, **look
         )
-    for place in np.flatnonzero(placed & is_numbered):
+    for place in np.flatnonzero(placed & is_numbered).tolist():
         if roles[place] != "closed":
             colour = "white" if roles[place] == "new" else style.INK
             height = size * sheet.frame.scale * (0.52 if place < 99 else 0.4)
             font = style.lettering(height, colour, fontweight="bold", zorder=8.5, clip_on=True)
-            sheet.ax.text(*shown[place], str(place + 1), ha="center", va="center_baseline", **font)
+            x, y = shown[place]
+            sheet.ax.text(x, y, str(place + 1), ha="center", va="center_baseline", **font)
     return shown
 
 
 def name_stations(sheet: Sheet, shown: Floats, names: Sequence[str]) -> None:
     if len(shown) <= _MOST_NAMED:
         for xy, name in zip(shown, names, strict=True):
-            if name:
-                sheet.label(xy, style.printable(name, 32), gap=_size(len(shown)) * 0.62)
+            if (text := style.printable(name)) and style.can_letter(text):
+                sheet.label(xy, text, gap=_size(len(shown)) * 0.62)
 
 
 def _size(stations: int) -> float:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.colors import to_hex, to_rgb
-from matplotlib.font_manager import fontManager
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 
 from facplan.arrays import Bools, Floats, Ints
 from facplan.io.geography.bands import Bands
@@ -96,6 +96,12 @@ def printable(text: str, most: int = 32) -> str:
     """A user's text on one short line."""
     line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
     return line if len(line) <= most else f"{line[: most - 1]}…"
+
+
+def can_letter(text: str) -> bool:
+    """Whether the installed fonts have every character."""
+    fonts = [get_font(findfont(FontProperties([family]))) for family in _families()]
+    return all(any(font.get_char_index(ord(char)) for font in fonts) for char in text)
 
 
 @cache

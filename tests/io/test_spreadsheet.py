@@ -31,6 +31,17 @@ def test_missing_and_infinite_values_are_empty(tmp_path):
     assert rows(tmp_path / "t.csv")[1:] == [["", ""], ["", "1"], ["2", "'=a"]]
 
 
+def test_columns_that_arrow_cannot_write_become_text(tmp_path):
+    odd = {
+        "year": pd.Period("2020"),
+        "wait": pd.Timedelta("1s"),
+        "list": [np.arange(2)],
+        "raw": b"a",
+    }
+    write_csv(pd.DataFrame(odd), tmp_path / "t.csv")
+    assert rows(tmp_path / "t.csv")[1] == ["2020", "0 days 00:00:01", "[0 1]", "b'a'"]
+
+
 @pytest.mark.parametrize(("name", "marked"), [("Zejtun", False), ("Żejtun", True)])
 def test_blocks_share_one_heading_and_excel_is_told_of_accents(tmp_path, name, marked):
     blocks = ({"id": repeated(["a", name], [at]), "n": [at]} for at in range(2))

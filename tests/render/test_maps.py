@@ -74,6 +74,14 @@ def test_hostile_names_stay_text(kind):
         assert not tags & {"img", "script"}
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_name_that_no_font_has_is_left_to_the_table():
+    named = towns.stations().assign(id=["A\U00013000", "B\x00\n2", "C"])
+    ax = facplan.score(towns.grid(), stations=named).plot(axes())
+    ax.figure.draw_without_rendering()
+    assert {"B 2", "C"} <= set(words(ax))
+
+
 def test_the_change_map_counts_winners_and_losers():
     street = nx.path_graph(4)
     nx.set_edge_attributes(street, 60, "seconds")

@@ -1,7 +1,7 @@
 """Turn scattered places into areas: each patch of land goes with the nearest place."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import contourpy
 import numpy as np
@@ -82,7 +82,8 @@ class Land:
     def _outline(self, inside: Ints, rows: slice, columns: slice) -> shapely.MultiPolygon:
         smooth = ndimage.gaussian_filter(inside, _SMOOTHING_CELLS, output=np.float32, radius=3)
         tracer = contourpy.contour_generator(z=smooth, fill_type="ChunkCombinedOffsetOffset")
-        (cells,), (rings,), (polygons,) = tracer.filled(0.5001, 2)
+        traced: Any = tracer.filled(0.5001, 2)
+        (cells,), (rings,), (polygons,) = traced
         if cells is None:
             return shapely.MultiPolygon()
         plane = (cells + np.array([columns.start, rows.start]) - _RIM) * self.cell + self.corner

@@ -30,7 +30,7 @@ class Bands:
         unit, standard = plans[0].problem.metrics[metric].unit, standard_of(plans[0], metric)
         worst = max(_worst_reached(plan, metric) for plan in plans)
         if standard and worst > standard * 0.75:
-            return cls((standard / 2, standard, *_beyond(standard, worst, unit)), unit, standard)
+            return cls((standard / 2, standard, *_beyond(standard, worst)), unit, standard)
         step = round_up((worst or standard or 1) / 4, unit)
         edges = [step * times for times in range(1, 4 if standard else 5)]
         if standard:
@@ -80,9 +80,9 @@ def round_up(amount: float, unit: str = "") -> float:
     return next(step * power for step in (1, 1.5, 2, 2.5, 3, 4, 5, 10) if step * power >= amount)
 
 
-def _beyond(standard: float, worst: float, unit: str) -> tuple[float, float]:
+def _beyond(standard: float, worst: float) -> tuple[float, float]:
     if worst > 6 * standard:
-        step = round_up(worst / 3.5, unit)
+        step = standard * round_up(worst / standard / 3.5)
         return step, 2 * step
     return (1.5 * standard, 2 * standard) if worst <= 3 * standard else (2 * standard, 3 * standard)
 

@@ -13,7 +13,7 @@ from facplan.io.geography.bands import Bands
 from facplan.io.geography.extent import Extent, is_placed
 from facplan.io.geography.pieces import Pieces, cut
 from facplan.model.plan import Plan
-from facplan.network.graph import Network
+from facplan.network.graph import Network, Shapes
 from facplan.network.roads import RoadDistances
 from facplan.network.spots import Spots
 
@@ -201,8 +201,12 @@ def _backdrop(plan: Plan, extent: Extent) -> Backdrop | None:
     return Backdrop(extent, network, pieces) if len(pieces.street) else None
 
 
+def _lines(plan: Plan) -> Shapes | None:
+    return None if plan.problem.network is None else plan.problem.network.lines
+
+
 def _share_roads(one: Plan, other: Plan) -> bool:
-    first, second = (p.problem.network and p.problem.network.lines for p in (one, other))
+    first, second = _lines(one), _lines(other)
     if first is None or second is None:
         return False
     return np.array_equal(first.start, second.start) and np.array_equal(first.xy, second.xy)

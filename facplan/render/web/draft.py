@@ -62,7 +62,8 @@ class Draft:
         stations = list(stations)
         stays = [site >= 0 and np.allclose(self._site_plane[site], at) for site, at in stations]
         taken = [site for (site, _), stay in zip(stations, stays, strict=True) if stay]
-        sites, pinned = [], set()
+        sites: list[int] = []
+        pinned = set()
         for (old, at), stay in zip(stations, stays, strict=True):
             sites.append(old if stay else self._nearest_free(at, taken + sites))
             if old in self.pinned:

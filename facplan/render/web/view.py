@@ -81,7 +81,7 @@ def _demand(scene: Scene) -> Columns:
 def _marks(scene: Scene) -> Columns:
     """The points left out, those with no route, and the worst served."""
     service, worst = scene.plan.served, scene.worst_trip
-    kinds = [
+    kinds: list[tuple[Any, str, tuple[Any, ...]]] = [
         (scene.left_out_trips, "left out", ("diamond", 8, "white", style.INK)),
         (scene.unreached_trips, "no route", ("x", 6, style.INK, style.INK)),
         ([] if worst is None else [worst], "worst served", ("star", 20, style.CRIMSON, "white")),
