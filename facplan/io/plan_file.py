@@ -79,6 +79,7 @@ class SavedPlan(_Record):
     outliers: list[str]
     seconds: dict[str, float]
     standard: list[Verdict] = []
+    facplan: str
     crs: str | None
     notes: list[str]
     options: dict[str, Any]

@@ -192,7 +192,7 @@ def measure(problem: Problem, sites: Ints, assignment: Assignment | None = None)
         *np.where(np.isnan(xy), None, xy).T.tolist(),  # type: ignore[call-overload]
         roles + ["closed"] * len(closed),
         service.loads.tolist() + [0.0] * len(closed),
-        _nodes(problem, listed),
+        *_addresses(problem, listed),
         strict=True,
     )
     return Plan(
@@ -209,15 +209,32 @@ def measure(problem: Problem, sites: Ints, assignment: Assignment | None = None)
     )
 
 
-def _nodes(problem: Problem, sites: Ints) -> list[str | None]:
+def _addresses(problem: Problem, sites: Ints) -> tuple[list[str | None], list[str | None]]:
+    """The node and the street of each site, where it has them."""
     roads = problem.metrics[0]
     if not isinstance(roads, RoadDistances):
-        return [None] * len(sites)
-    return [None if node < 0 else str(roads.network.ids[node]) for node in roads.sites.node[sites]]
+        return [None] * len(sites), [None] * len(sites)
+    network, spots = roads.network, roads.sites[sites]
+    nodes = [None if node < 0 else str(network.ids[node]) for node in spots.node]
+    return nodes, network.street_names(spots)
+
+
+def _todays_first(problem: Problem, selection: Selection) -> Selection:
+    """Keep today's stations in the user's order, so that they keep their numbers on maps."""
+    rank = np.arange(len(problem.sites))
+    rank[problem.existing] = np.arange(-len(problem.existing), 0)
+    order, assignment = np.argsort(rank[selection.sites], kind="stable"), selection.assignment
+    return replace(
+        selection,
+        sites=np.asarray(selection.sites)[order],
+        assignment=assignment and replace(assignment, station=order.argsort()[assignment.station]),
+    )
 
 
 def evaluate(problem: Problem, selection: Selection, method: str = "exact") -> Plan:
     """Turn a solver's answer into a plan, with its value measured afresh."""
+    if len(problem.existing):
+        selection = _todays_first(problem, selection)
     plan = measure(problem, selection.sites, selection.assignment)
     value, bound, certificate = plan.served.value, selection.bound, selection.certificate
     is_total = problem.objective in ("average", "cost", "coverage")

@@ -23,7 +23,7 @@ FORMAT = 1
 class Station:
     """A station of a plan. Its role is ``new``, ``kept`` or ``closed``.
 
-    `node` is the network's node, where it stands on one.
+    `node` is the network's node, where it stands on one, and `street` the name of its street.
     """
 
     id: str
@@ -32,6 +32,13 @@ class Station:
     role: str
     load: float
     node: str | None = None
+    street: str | None = None
+
+    @property
+    def caption(self) -> str:
+        """What to call it, since a junction's number means nothing to a council; may be empty."""
+        is_name = any(map(str.isalpha, self.id)) or self.id[:1] in "=+@"
+        return self.id if is_name else self.street or ""
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ def proof(plan: Plan) -> str:
     if plan.status == "optimal":
         return f"{rivals} can do better: proven optimal."
     gap = plan.gap or 0.0
-    close = f"{math.ceil(gap * 1e4) / 100:g}%" if math.isfinite(gap) else "unknown"
+    close = f"{math.ceil(gap * 1e4 - 1e-9) / 100:g}%" if math.isfinite(gap) else "unknown"
     return f"{rivals} can do better than {said(plan, plan.bound)}: the gap is {close}.{guarantee}"
 
 
@@ -119,6 +119,7 @@ def _verdict(line: Verdict) -> str:
 
 def aligned(rows: list[list[str]], numeric: int = 0) -> str:
     """Lay out a table whose last `numeric` columns align right."""
+    rows = [[_printable(text) for text in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     pads = [str.ljust] * (len(widths) - numeric) + [str.rjust] * numeric
     cells = (zip(pads, row, widths, strict=True) for row in rows)
@@ -126,23 +127,36 @@ def aligned(rows: list[list[str]], numeric: int = 0) -> str:
 
 
 def _station_table(plan: Plan) -> str:
-    has_place = any(station.x is not None for station in plan.layout)
-    rows = [["#", "station", "role", *(["x", "y"] if has_place else []), "load"]]
-    for number, station in enumerate(plan.layout, 1):
-        place = [
-            "" if at is None else f"{at:.{5 if abs(at) < 1e3 else 1}f}"
-            for at in (station.x, station.y)
+    def coordinate(at: float | None) -> str:
+        return "" if at is None else f"{at:.{5 if abs(at) < 1e3 else 1}f}"
+
+    rows = [
+        [
+            str(number),
+            s.id,
+            s.street or "",
+            s.role,
+            coordinate(s.x),
+            coordinate(s.y),
+            spoken(s.load, ""),
         ]
-        name = "".join(char if char.isprintable() else " " for char in station.id)
-        load = spoken(station.load, "")
-        rows.append([str(number), name, station.role, *(place if has_place else []), load])
-    return aligned(rows, numeric=len(rows[0]) - 3)
+        for number, s in enumerate(plan.layout, 1)
+    ]
+    columns = zip(["#", "station", "street", "role", "x", "y", "load"], *rows, strict=True)
+    filled = [column for column in columns if any(column[1:])]
+    numeric = sum(column[0] in ("x", "y", "load") for column in filled)
+    return aligned([list(row) for row in zip(*filled, strict=True)], numeric)
 
 
 def _cost(cost: float, service: Service) -> str:
     if service.problem.targets is not None:
         return f"{cost:.4g} times its targets"
     return spoken(cost, service.problem.distances.unit)
+
+
+def _printable(text: str) -> str:
+    """Users' text must not move the terminal's cursor."""
+    return "".join(char if char.isprintable() else " " for char in text)
 
 
 def _capital(text: str) -> str:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from facplan.arrays import Bools, Floats, Ints
 from facplan.network.metric import Metric
 from facplan.network.parts import Parts, find_parts
+from facplan.network.spots import Spots
 from facplan.network.states import States, expand_states
 
 if TYPE_CHECKING:
@@ -112,6 +113,21 @@ class Network:
         from facplan.render.notebook import network_png
 
         return network_png(self)
+
+    def street_names(self, spots: Spots) -> list[str | None]:
+        """The name of a street that each spot is on, where there is one."""
+        if (names := self.attributes.get("name")) is None:
+            return [None] * len(spots)
+        at_node: dict[int, str] = {}
+        for ends in (self.tail, self.head):
+            for street in np.flatnonzero(np.isin(ends, spots.node)):
+                if isinstance(names[street], str) and names[street]:
+                    at_node.setdefault(int(ends[street]), names[street])
+        found = (
+            at_node.get(node) if node >= 0 else names[street]
+            for node, street in zip(spots.node.tolist(), spots.street, strict=True)
+        )
+        return [str(name) if isinstance(name, str) and name else None for name in found]
 
     def to_networkx(self) -> "networkx.MultiDiGraph":
         """An edge for each open lane, with every metric. Turn bans do not carry over."""

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -160,7 +161,8 @@ class _Run:
                 for key, record in made["inputs"].items()
                 if key != "standard"
             }
-            if hashes == wanted and _decisive(saved.options) == _decisive(made["options"]):
+            is_current = hashes == wanted and saved.facplan == version("facplan")
+            if is_current and _decisive(saved.options) == _decisive(made["options"]):
                 service = serve(problem, *chosen_by(saved, problem))
                 if is_same(saved.value, service.value):
                     _log.info('"%s" is unchanged, so its plan is kept.', name)

@@ -111,6 +111,12 @@ def score_wording(unit: str, *more_costs: str) -> dict[str, Wording]:
     return {**costs, "coverage": percent}
 
 
+def with_streets(plan: Plan) -> Wording:
+    """Say a station's street beside an identifier that is only a number."""
+    streets = {s.id: f"{s.id} ({s.street})" for s in plan.layout if s.street and s.caption != s.id}
+    return lambda name: streets.get(name, name)
+
+
 def _plainly(cell: Any) -> str:
     if isinstance(cell, float):
         return f"{cell:,.0f}" if abs(cell) >= 100 and math.isfinite(cell) else f"{cell:.3g}"

@@ -12,7 +12,7 @@ from facplan.model.plan import Plan
 from facplan.model.problem import Problem
 from facplan.model.summary import said
 from facplan.network.distances import ANY_ROUTE
-from facplan.studies.findings import Finding
+from facplan.studies.findings import Finding, with_streets
 from facplan.studies.solving import Task, solve_chains
 
 NEIGHBOURHOOD = 0.5
@@ -54,7 +54,14 @@ def leeway(plan: Plan, loss: float) -> tuple[Finding, Finding]:
         f"while the others stay: at no loss, and with a loss of at most {said(plan, loss)}."
     )
     return (
-        Finding("leeway", "Where else each station could stand", counts, (sentence,), plans=[plan]),
+        Finding(
+            "leeway",
+            "Where else each station could stand",
+            counts,
+            (sentence,),
+            {"station": with_streets(plan)},
+            plans=[plan],
+        ),
         Finding("runner_up_sites", "Runner-up sites", table, is_long=True),
     )
 
@@ -138,7 +145,9 @@ def different_plans(
     sentence = (
         "Each puts no new station within half an average trip of the one that it does without."
     )
-    wording = dict.fromkeys(["value", "bound", "loss"], partial(said, plan))
+    wording = dict.fromkeys(["value", "bound", "loss"], partial(said, plan)) | {
+        "without": with_streets(plan)
+    }
     return plans, Finding("different_plans", "Clearly different plans", table, (sentence,), wording)
 
 

@@ -14,7 +14,7 @@ from facplan.model.problem import Problem
 from facplan.model.units import percent, spoken
 from facplan.network.graph import Network
 from facplan.studies.compare import point_columns
-from facplan.studies.findings import Finding, score_wording
+from facplan.studies.findings import Finding, score_wording, with_streets
 from facplan.studies.links import suspects, with_closed
 
 RunEach = Callable[[Callable[[Any, Any], Any], Any, Iterable[Any]], Iterator[Any]]
@@ -41,6 +41,7 @@ class Stress:
         plain = replace(plan.problem, capacity=None, min_load=None)
         self._problem = plain.for_sites(np.unique(plan.served.sites))
         self._service = serve(self._problem, np.arange(len(self._problem.sites)))
+        self._wording = score_wording(plan.unit) | {"station": with_streets(plan)}
         self._plan, self._unit, self._run_each = plan, plan.unit, run_each
 
     def stations_out(self) -> Finding:
@@ -93,7 +94,7 @@ class Stress:
             "Workloads",
             table,
             (sentence,),
-            score_wording(self._unit) | {"share": percent},
+            self._wording | {"share": percent},
         )
 
     def run_order(self) -> Finding:
@@ -117,7 +118,7 @@ class Stress:
         sentences = ["Worst first, with the shares of the demand that are cut off and delayed."]
         if (within := self._service.within) is not None:
             sentences[0] += f" The standard is {spoken(within, self._unit)}."
-        wording = score_wording(self._unit) | {"delayed": percent, "cut_off": percent}
+        wording = self._wording | {"delayed": percent, "cut_off": percent}
         return Finding(name, title, table, tuple(sentences), wording, plans=[self._plan])
 
 

@@ -11,7 +11,7 @@ from facplan.errors import FacplanError
 from facplan.model.evaluate import Service, serve
 from facplan.model.plan import Plan
 from facplan.model.summary import said
-from facplan.studies.findings import Finding, score_row, score_wording
+from facplan.studies.findings import Finding, score_row, score_wording, with_streets
 from facplan.studies.removal import without_each
 from facplan.studies.solving import Task, solve_chains
 
@@ -80,5 +80,5 @@ def build_order(plans: Sequence[Plan]) -> Finding:
         f"The plan for {problem.k} stations, a station at a time. Each stage is set against the "
         "best plan found for its own number of stations. The order is greedy, and not proven best."
     )
-    wording = dict.fromkeys(table.columns[2:], partial(said, last))
+    wording = dict.fromkeys(table.columns[2:], partial(said, last)) | {"build": with_streets(last)}
     return Finding("build_order", "In what order", table, (sentence,), wording)
