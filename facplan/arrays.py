@@ -7,11 +7,15 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.cpython.unsafe import numbers
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+
+trailing_zeros: Any = numbers.trailing_zeros
+"""The place of a word's lowest set bit. For kernels only."""
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -43,6 +47,11 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(cache=True, nogil=True)(function))
     except RuntimeError:  # neither the install nor the home folder is writable
         return cast(Function, numba.njit(nogil=True)(function))
+
+
+def totals(keys: Ints, weights: Any, count: int = 0) -> Floats:
+    """The sum of the `weights` of each key, for at least `count` keys."""
+    return np.bincount(keys, weights, count).astype(np.float64, copy=False)
 
 
 def offsets(sizes: Ints) -> Ints:

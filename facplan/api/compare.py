@@ -1,7 +1,6 @@
 """Layouts side by side."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -42,9 +41,9 @@ def compare(network: Any, **options: Any) -> Study:
     each = {name: chosen.as_kind(ScoreOptions, stations=layout) for name, layout in layouts.items()}
     made_from = {name: provenance(network, one) for name, one in each.items()}
     for made in made_from.values():
-        check_out(chosen, made["inputs"], STUDY_NAMES)
+        check_out(chosen, made.inputs, STUDY_NAMES)
     ground = read_ground(network, chosen)
-    plans = {name: replace(score_on(ground, one), **made_from[name]) for name, one in each.items()}
+    plans = {name: made_from[name].stamped(score_on(ground, one)) for name, one in each.items()}
     study = Study(plans, comparison(ground, plans, chosen.wards, chosen))
     return save_study(study, chosen, "Layouts compared", plans)
 

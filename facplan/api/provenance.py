@@ -5,6 +5,7 @@ import hashlib
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -13,23 +14,35 @@ from facplan.api.options.base import Options
 from facplan.io.files import exists, format_of, is_path
 from facplan.io.layer import layer_file
 from facplan.io.output import file_hash
+from facplan.model.plan import Plan
 
 _COMPANIONS = {".shp": {".dbf", ".prj", ".cpg"}, ".gr": {".co"}}
 """Files beside an input that change how it reads."""
 
-_read_from: WeakKeyDictionary[Any, dict[str, dict[str, Any]]] = WeakKeyDictionary()
+
+@dataclass(frozen=True)
+class Provenance:
+    """Names such as ``osm:stations`` are options. Data held in memory is an input with no file."""
+
+    options: dict[str, Any]
+    inputs: dict[str, dict[str, Any]]
+
+    def stamped(self, plan: Plan) -> Plan:
+        return replace(plan, options=self.options, inputs=self.inputs)
 
 
-def provenance(network: Any, options: Options) -> dict[str, dict[str, Any]]:
-    """The `options` and `inputs` of a plan that is about to be made.
+_read_from: WeakKeyDictionary[Any, Provenance] = WeakKeyDictionary()
 
-    Names such as ``osm:stations`` are options. Data held in memory is an input with no file.
-    """
+
+def provenance(network: Any, options: Options) -> Provenance:
+    """Record what a plan is about to be made from."""
     given = {"network": network} | options.given()
     given.pop("out", None)
-    plain, inputs = {}, {}
+    plain: dict[str, Any] = {}
+    inputs: dict[str, dict[str, Any]] = {}
     with suppress(KeyError, TypeError):  # `TypeError` is for what cannot be a key
-        plain, inputs = (dict(part) for part in _read_from[network].values())
+        known = _read_from[network]
+        plain, inputs = dict(known.options), dict(known.inputs)
         del given["network"]
     for name, value in given.items():
         if name not in ("network", *options.inputs()):
@@ -42,7 +55,7 @@ def provenance(network: Any, options: Options) -> dict[str, dict[str, Any]]:
             inputs[name] |= {"layer": layer} if (layer := str(value).removeprefix(file)) else {}
         else:
             plain[name] = str(value)
-    return {"options": plain, "inputs": inputs}
+    return Provenance(plain, inputs)
 
 
 def remember(travel: Any, source: Any, options: Options) -> None:

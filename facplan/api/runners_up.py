@@ -27,7 +27,7 @@ def runners_up(network: Any, **options: Any) -> Study:
         and ``different_plans``.
     """
     chosen = RunnersUpOptions.parse(options)
-    check_out(chosen, provenance(network, chosen)["inputs"], STUDY_NAMES)
+    check_out(chosen, provenance(network, chosen).inputs, STUDY_NAMES)
     best = solve(network, **chosen.as_kind(SolveOptions, out=None, formats=None).given())
     study = runners_up_of("Best", best, chosen)
     return save_study(study, chosen, "Runner-up sites", dict(reversed(list(study.named.items()))))

@@ -32,10 +32,10 @@ def score(network: Any, **options: Any) -> Plan:
     """
     chosen = ScoreOptions.parse(options)
     made_from = provenance(network, chosen)
-    check_out(chosen, made_from["inputs"])
+    check_out(chosen, made_from.inputs)
     began = time.perf_counter()
     plan = score_on(read_ground(network, chosen), chosen)
-    plan = replace(plan, seconds={"read": time.perf_counter() - began}, **made_from)
+    plan = made_from.stamped(replace(plan, seconds={"read": time.perf_counter() - began}))
     if chosen.out is not None:
         save(plan, chosen.out, chosen.formats)
     return plan

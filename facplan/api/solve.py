@@ -42,7 +42,7 @@ def solve(network: Any, **options: Any) -> Plan:
     """
     chosen = SolveOptions.parse(options)
     made_from = provenance(network, chosen)
-    check_out(chosen, made_from["inputs"])
+    check_out(chosen, made_from.inputs)
     if chosen.standard is not None:
         read_standard(chosen.standard)  # a mistake in it should not wait for the solve
     began = time.perf_counter()
@@ -52,7 +52,7 @@ def solve(network: Any, **options: Any) -> Plan:
     effort = effort_for(problem, chosen)
     with effort.catching_interrupts():
         plan = make_plan(problem, effort, chosen.method)
-    plan = replace(plan, seconds={"read": read, **plan.seconds}, **made_from)
+    plan = made_from.stamped(replace(plan, seconds={"read": read, **plan.seconds}))
     plan = judged(plan, ground, chosen)
     if chosen.out is not None:
         save(plan, chosen.out, chosen.formats)

@@ -78,7 +78,8 @@ def judged(plan: Plan, ground: Ground, options: SolveOptions | ScoreOptions) -> 
         changed = options.model_copy(update={"metric": metrics, "turnout": turnout, "within": 1.0})
         return pose(ground, changed, stations)
 
-    sites, verdicts, notes = plan.served.sites, [], []
+    sites, verdicts = plan.served.sites, []
+    notes: list[str] = []
     for line in lines:
         within, ((what, needed),) = quantity(line.within), line.needs.items()
         unit, turnout = within.unit or "s", options.turnout * line.turnout
@@ -127,8 +128,8 @@ def _held(stations: Places, what: str, standard: Standard, notes: list[str]) -> 
 
 
 def _zone(demand: Places, line: Line, standard: Standard, notes: list[str]) -> Bools:
-    table, column = _column(demand, "zone") if line.zone else (None, None)
-    if column is not None:
+    table, column = _column(demand, "zone")
+    if line.zone and column is not None:
         return (table.cells(column).str.casefold() == str(line.zone).casefold()).to_numpy(bool)
     if line.zone:
         notes.append(

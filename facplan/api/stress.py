@@ -1,6 +1,5 @@
 """What if a station is out, a road is closed, or the town grows?"""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -42,9 +41,9 @@ def stress(network: Any, **options: Any) -> Study:
     chosen = StressOptions.parse(options)
     layout = chosen.as_kind(ScoreOptions)
     made_from = provenance(network, layout)
-    check_out(chosen, made_from["inputs"], STUDY_NAMES)
+    check_out(chosen, made_from.inputs, STUDY_NAMES)
     ground = read_ground(network, chosen)
-    plans = {"Layout": replace(score_on(ground, layout), **made_from)}
+    plans = {"Layout": made_from.stamped(score_on(ground, layout))}
     study = Study(plans, stress_findings(ground, plans["Layout"], chosen))
     return save_study(study, chosen, "What if", plans)
 

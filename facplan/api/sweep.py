@@ -9,7 +9,7 @@ from facplan.api.options.base import takes
 from facplan.api.options.solve import SolveOptions
 from facplan.api.options.studies import SweepOptions
 from facplan.api.pose import pose
-from facplan.api.provenance import provenance
+from facplan.api.provenance import Provenance, provenance
 from facplan.api.read import read_ground
 from facplan.api.solve import effort_for
 from facplan.api.standards import judged
@@ -39,12 +39,12 @@ def sweep(network: Any, **options: Any) -> Study:
     """
     chosen = SweepOptions.parse(options)
     made_from = provenance(network, chosen)
-    check_out(chosen, made_from["inputs"], STUDY_NAMES)
+    check_out(chosen, made_from.inputs, STUDY_NAMES)
     study = sweep_on(read_ground(network, chosen), chosen, made_from)
     return save_study(study, chosen, "How many stations", dict(list(study.named.items())[-1:]))
 
 
-def sweep_on(ground: Ground, options: SweepOptions, made_from: dict[str, Any]) -> Study:
+def sweep_on(ground: Ground, options: SweepOptions, made_from: Provenance) -> Study:
     if options.objective.strip().lower() == "fewest":
         raise InputError("--objective fewest chooses the number itself, so it cannot be swept.")
     if options.k is None and options.add is None:
@@ -52,7 +52,8 @@ def sweep_on(ground: Ground, options: SweepOptions, made_from: dict[str, Any]) -
     key = "add" if options.k is None else "k"
     each = [options.as_kind(SolveOptions, **{key: count}) for count in getattr(options, key)]
     largest = pose(ground, each[-1])
-    effort, tasks, asked = effort_for(largest, options), [], []
+    effort, asked = effort_for(largest, options), []
+    tasks: list[Task] = []
     for one in each:
         k, keep = station_count(
             one.model_copy(update={"due": 1}), len(largest.existing), len(largest.sites)
@@ -67,8 +68,8 @@ def sweep_on(ground: Ground, options: SweepOptions, made_from: dict[str, Any]) -
         if isinstance(end, FacplanError):
             remarks.append(f"No plan for k={k}: {end}")
             continue
-        own = {n: v for n, v in made_from["options"].items() if n in SolveOptions.model_fields}
-        plan = replace(end, options=own | {key: getattr(one, key)}, inputs=made_from["inputs"])
+        own = {n: v for n, v in made_from.options.items() if n in SolveOptions.model_fields}
+        plan = replace(end, options=own | {key: getattr(one, key)}, inputs=made_from.inputs)
         plans[f"k={k}"] = judged(plan, ground, one)
     if not plans:
         raise next(

@@ -53,6 +53,10 @@ class SavedCertificate(_Record):
             raise ValueError("its lists differ in length")
         return self
 
+    def to_certificate(self) -> Certificate:
+        fields: dict[str, Any] = {n: np.array(c) if isinstance(c, list) else c for n, c in self}
+        return Certificate(**fields)
+
 
 class SavedPlan(_Record):
     """The file as it stands, with nothing derived.
@@ -91,9 +95,7 @@ class SavedPlan(_Record):
     def to_plan(self) -> Plan:
         """The plan, without the service that only its inputs can give."""
         score = {name: math.inf if figure is None else figure for name, figure in self.score}
-        evidence = self.certificate and Certificate(
-            **{n: np.array(c) if isinstance(c, list) else c for n, c in self.certificate}
-        )
+        evidence = None if self.certificate is None else self.certificate.to_certificate()
         shared = {"objective", "method", "value", "bound", "factor", "within", "crs", "seconds"}
         return Plan(
             **self.model_dump(include={*shared, "options", "inputs"}),

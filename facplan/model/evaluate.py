@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from facplan.arrays import Bools, Floats, Ints
+from facplan.arrays import Bools, Floats, Ints, totals
 from facplan.model.plan import Plan, Score, Station
 from facplan.model.problem import WEIGHT_SLACK, Problem
 from facplan.model.selection import Assignment, Selection
@@ -85,7 +85,7 @@ class Service:
     def loads(self) -> Floats:
         """The weight that each station serves."""
         weight = self.weight if self.problem.limits_loads else self.served
-        return np.bincount(self.station + 1, weight, len(self.sites) + 1)[1:]
+        return totals(self.station + 1, weight, len(self.sites) + 1)[1:]
 
     def worst(self, costs: Floats) -> float:
         return float(costs.max(where=self.served > 0, initial=0))

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -37,8 +38,8 @@ class Station:
     @property
     def caption(self) -> str:
         """What to call it, since a junction's number means nothing to a council; may be empty."""
-        is_name = any(map(str.isalpha, self.id)) or self.id[:1] in "=+@"
-        return self.id if is_name else self.street or ""
+        is_number = re.fullmatch(r"(node/|way/|relation/)?-?[\d.]+", self.id)
+        return self.street or "" if is_number else self.id
 
 
 @dataclass(frozen=True)

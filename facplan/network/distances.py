@@ -252,7 +252,9 @@ class ScaledDistances(Distances):
 
     def among_points(self) -> "ScaledDistances | None":
         plain = self.plain.among_points()
-        return plain and ScaledDistances(plain, self.priority, self.target, self.unit)
+        return (
+            None if plain is None else ScaledDistances(plain, self.priority, self.target, self.unit)
+        )
 
     @cached_property
     def _least(self) -> float:

@@ -148,7 +148,7 @@ def _spread(
             count += _Index(is_better & (known == NEVER))
             waits += _Index(is_better & (not is_queued))
             nearest = min(nearest, total if is_better else NEVER)
-    return count
+    return int(count)
 
 
 @kernel

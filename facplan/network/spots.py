@@ -65,7 +65,7 @@ def wire(states: States, ticks: Ints, sites: Spots, points: Spots) -> Wiring:
     off_node = np.flatnonzero(sites.node < 0)
     site_node = sites.node.copy()
     site_node[off_node] = len(states.node) + np.arange(len(off_node))
-    arcs = [(tail, head, ticks[lane])]
+    arcs: list[tuple[Ints, Ints, Ints]] = [(tail, head, ticks[lane])]
 
     at_node = np.flatnonzero(points.node >= 0)
     start, order = grouped(states.node, states.nodes)

@@ -91,7 +91,9 @@ def _ban_turns(states: States, bans: tuple[tuple[int, ...], ...]) -> States:
 
     head = states.head.copy()
     for arc in np.flatnonzero(np.isin(states.lane, [ban[0] for ban in bans])):
-        head[arc] = arrive(int(head[arc]), (int(states.lane[arc]),))
+        begun_there = arrive(int(head[arc]), (int(states.lane[arc]),))
+        assert begun_there is not None, "a ban has at least two lanes"
+        head[arc] = begun_there
     added = []
     while pending:
         state, history = pending.pop()

@@ -17,7 +17,7 @@ from facplan.api.options.network import NetworkOptions
 from facplan.api.options.solve import ScoreOptions
 from facplan.api.options.studies import ScenarioOptions
 from facplan.api.pose import pose
-from facplan.api.provenance import provenance
+from facplan.api.provenance import Provenance, provenance
 from facplan.api.read import read_ground
 from facplan.api.runners_up import runners_up_of
 from facplan.api.score import score_on
@@ -71,7 +71,7 @@ class _Run:
     def study(self) -> Study:
         scenario = self.scenario
         check_out(
-            scenario.shared, provenance(scenario.network, scenario.shared)["inputs"], STUDY_NAMES
+            scenario.shared, provenance(scenario.network, scenario.shared).inputs, STUDY_NAMES
         )
         plans = self._plans()
         parts = [Study(plans, (*overview(plans), *self._comparison(plans)))] if plans else []
@@ -117,10 +117,10 @@ class _Run:
             with self._naming(f"[alternatives.{name}]"):
                 options, made[name] = each.options, provenance(each.network, each.options)
                 own_folder = options.model_copy(update={"out": self.folders[name]})
-                check_out(own_folder, made[name]["inputs"])
+                check_out(own_folder, made[name].inputs)
                 ground = self._ground(each.network, options)
                 if isinstance(options, ScoreOptions):
-                    plans[name] = replace(score_on(ground, options), **made[name])
+                    plans[name] = made[name].stamped(score_on(ground, options))
                 elif kept := self._kept(name, problem := pose(ground, options), made[name]):
                     plans[name] = judged(kept, ground, options)
                 else:
@@ -136,7 +136,7 @@ class _Run:
             if isinstance(end, FacplanError):
                 failures[name] = end
                 continue
-            plan = replace(end.plan(tasks[name].problem), **made[name])
+            plan = made[name].stamped(end.plan(tasks[name].problem))
             plans[name] = self._saved(
                 name, judged(plan, self._ground(each.network, each.options), each.options)
             )
@@ -148,7 +148,7 @@ class _Run:
                 raise failure
         return {name: plans[name] for name in self.scenario.alternatives}
 
-    def _kept(self, name: str, problem: Problem, made: dict[str, Any]) -> Plan | None:
+    def _kept(self, name: str, problem: Problem, made: Provenance) -> Plan | None:
         """The plan of an earlier run, if it was made from the same options and inputs."""
         file = self.folders[name] / PLAN_FILE
         with suppress(FacplanError):
@@ -158,15 +158,15 @@ class _Run:
             }
             wanted = {
                 key: record.get("sha256") or ""
-                for key, record in made["inputs"].items()
+                for key, record in made.inputs.items()
                 if key != "standard"
             }
             is_current = hashes == wanted and saved.facplan == version("facplan")
-            if is_current and _decisive(saved.options) == _decisive(made["options"]):
+            if is_current and _decisive(saved.options) == _decisive(made.options):
                 service = serve(problem, *chosen_by(saved, problem))
                 if is_same(saved.value, service.value):
                     _log.info('"%s" is unchanged, so its plan is kept.', name)
-                    return replace(saved.to_plan(), service=service, standard=(), **made)
+                    return made.stamped(replace(saved.to_plan(), service=service, standard=()))
         return None
 
     def _saved(self, name: str, plan: Plan) -> Plan:

@@ -44,7 +44,7 @@ class Scenario:
             raise InputError(f'{self.file}: the key "network" is needed, above any [table].')
         self.title = str(top.get("title", self.file.stem))
         out = top.pop("out", f"{self.file.stem}-results")
-        self._shared = (
+        self._shared: dict[str, Any] = (
             self._found(top) | {"out": self.file.parent / Path(str(out)).expanduser()} | overrides
         )
         self.network, self.wards = self._shared["network"], self._shared.get("wards")
@@ -80,7 +80,7 @@ class Scenario:
         return today | {name: self._alternative(name, table) for name, table in tables.items()}
 
     def _alternative(self, name: str, table: dict[str, Any]) -> Alternative:
-        kind = (
+        kind: Any = (
             ScoreOptions
             if "stations" in table or ("stations" in self._shared and not table.keys() & _RIVALS)
             else SolveOptions

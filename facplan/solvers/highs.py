@@ -46,7 +46,7 @@ class Model:
     """A minimisation that can grow and shrink between runs, keeping its basis."""
 
     def __init__(self, **options: float | str) -> None:
-        self._highs = highspy.Highs()
+        self._highs: Any = highspy.Highs()
         self._is_integer = False
         self.configure(output_flag=False, mip_rel_gap=0.0, mip_abs_gap=0.0)
         # These three run sub-problems that do not listen for an interrupt.

@@ -114,7 +114,7 @@ def score_wording(unit: str, *more_costs: str) -> dict[str, Wording]:
 def with_streets(plan: Plan) -> Wording:
     """Say a station's street beside an identifier that is only a number."""
     streets = {s.id: f"{s.id} ({s.street})" for s in plan.layout if s.street and s.caption != s.id}
-    return lambda name: streets.get(name, name)
+    return lambda name: str(streets.get(name, name))
 
 
 def _plainly(cell: Any) -> str:

@@ -57,7 +57,7 @@ def build_order(plans: Sequence[Plan]) -> Finding:
 
     def loss(service: Service) -> tuple[float, float, float]:
         is_reached = np.isfinite(service.judged)
-        total = service.weight[is_reached] @ service.judged[is_reached]
+        total = float(service.weight[is_reached] @ service.judged[is_reached])
         return sign * service.value, service.weight[~is_reached].sum(), total
 
     stage, rows = serve(problem, last.served.sites), []

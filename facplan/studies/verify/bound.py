@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from facplan.arrays import Floats, Ints
+from facplan.arrays import Floats, Ints, totals
 from facplan.io.plan_file import SavedCertificate, SavedPlan
 from facplan.model.units import counted, spoken
 from facplan.solvers.effort import Effort, progress
@@ -108,7 +108,7 @@ def _holds(evidence: SavedCertificate, town: Town, effort: Effort) -> bool | Non
         rows = np.concatenate([some for some, _ in reach] or [points])
         matrix = np.vstack([np.empty((0, len(disks)), bool), *(block for _, block in reach)])
         return least_uncovered(town, points[rows], matrix, k, spare, effort)
-    worth = np.bincount(points, prices, len(town.weight))
+    worth = totals(points, prices, len(town.weight))
     reached = _heaviest(town, disks, k) / problem.due + 1e-13 * prices.sum()  # a tie proves nothing
     if evidence.kind == "coverage":
         return bool(np.minimum(worth, town.weight).sum() - reached > spare)

@@ -50,7 +50,7 @@ class Costs:
             ticks = dijkstra(self._graph, indices=of.wiring.site_node, min_only=True)
             return np.isfinite(ticks[self._point_nodes])
         if isinstance(of, MatrixDistances):
-            return np.isfinite(of.costs).any(axis=0)
+            return np.isfinite(of.costs.min(axis=0))
         return np.isfinite(self.rows(np.array([0]))[0])
 
     def _table(self, sites: Ints | slice, points: Ints | slice) -> Floats:

@@ -29,7 +29,7 @@ def least_uncovered(
     # With nothing to spare, counting stations gives the solver a bound to prune by.
     is_strict = not (weight <= spare).any()
     cost = np.append(np.full(len(sites), is_strict), weight / weight.mean())
-    most = np.append(np.ones(len(sites)), weight <= spare)
+    most = np.append(np.ones(len(sites)), weight <= spare).astype(float)
     found = _solve(town, sites, k, cost, most, [covers], effort, whole=len(cost))
     if found.x is not None and weight[found.x[len(sites) :] > 0.5].sum() <= spare:
         return False
@@ -88,7 +88,8 @@ def _unbeaten(reach: Bools, due: int) -> Ints:
     """Leave out each site if `due` that are kept reach all that it does."""
     bits = np.packbits(reach.T, axis=1)
     bits = np.ascontiguousarray(np.pad(bits, ((0, 0), (0, -bits.shape[1] % 8)))).view(np.uint64)
-    kept, lacking = [], np.empty_like(bits)
+    kept: list[int] = []
+    lacking = np.empty_like(bits)
     for site in np.argsort(-reach.sum(axis=0), kind="stable"):
         if (~(lacking[: len(kept)] & bits[site]).any(axis=1)).sum() < due:
             lacking[len(kept)] = ~bits[site]

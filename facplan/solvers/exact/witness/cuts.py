@@ -7,7 +7,7 @@ close most of that gap. See Caprara and Fischetti (1996).
 import numpy as np
 from scipy.sparse import csr_array
 
-from facplan.arrays import Floats, Ints, kernel
+from facplan.arrays import Bools, Floats, Ints, kernel
 
 _WALK = 40
 """How many constraints one search may take in or drop."""
@@ -23,10 +23,12 @@ def zero_half(
     odd = matrix[:, used]
     odd.data %= 2
     odd.eliminate_zeros()
-    lists = [array.astype(np.int64) for m in (odd, odd.tocsc()) for array in (m.indptr, m.indices)]
+    by_row, by_column = ((m.indptr.astype(int), m.indices.astype(int)) for m in (odd, odd.tocsc()))
     rng = np.random.default_rng(seed)
     starts, noise = rng.permutation(len(tight))[: 8 * most], rng.random(len(tight))
-    sets = _odd_sets(*lists, x[used], slack[tight] + noise * 1e-4, needs % 2 == 1, starts)
+    sets = _odd_sets(
+        *by_row, *by_column, x[used], slack[tight] + noise * 1e-4, needs % 2 == 1, starts
+    )
     sums = csr_array(sets[np.unique(sets @ noise, return_index=True)[1]], dtype=float)
     cuts, least = sums @ matrix, np.ceil(sums @ needs / 2)
     cuts.data = np.ceil(cuts.data / 2)
@@ -38,8 +40,8 @@ def zero_half(
 @kernel
 def _odd_sets(
     start: Ints, columns: Ints, column_start: Ints, rows: Ints,
-    x: Floats, slack: Floats, is_odd: np.ndarray, starts: Ints,
-) -> np.ndarray:  # fmt: skip
+    x: Floats, slack: Floats, is_odd: Bools, starts: Ints,
+) -> Bools:  # fmt: skip
     """From each start, a tabu walk to a set of rows with an odd need and a waste below 1.
 
     The waste is the rows' slack, plus the `x` of each column that they hold an odd number of times.

@@ -4,9 +4,8 @@
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from facplan.arrays import Bools, Ints, grouped, kernel
+from facplan.arrays import Bools, Ints, grouped, kernel, trailing_zeros
 
 
 def undominated(bits: Ints, unchanged: int, better: Ints, protected: Bools, due: int) -> Ints:

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from facplan.arrays import Floats, Ints, kernel
+from facplan.arrays import Floats, Ints, kernel, totals
 from facplan.model.problem import Problem
 from facplan.solvers.exact.witness.cover import Cover
 from facplan.solvers.exact.witness.dominance import set_bits, undominated
@@ -81,7 +81,7 @@ class Pool:
         """Move each site's share to its stand-in among the `sites` of the last cover."""
         used = np.flatnonzero(shares)
         holder = np.where(np.isin(used, sites), used, self._better[used])
-        return np.bincount(np.searchsorted(sites, holder), shares[used], len(sites))
+        return totals(np.searchsorted(sites, holder), shares[used], len(sites))
 
     def _ball(self, point: int, metric: int) -> tuple[Ints, Floats]:
         sites, costs = self.problem.judged[metric].sites_within(point, self.high)
