@@ -35,11 +35,14 @@ def write_outputs(
     Each of `formats` adds to the usual files: every map as ``png``, ``svg`` or ``pdf``, or every
     layer as ``geojson``.
     """
+    import pyarrow
+
     from facplan.render.report import Section, lay_out, write_report
 
     plans = _with_today(plan)
     laid = lay_out(plans)
     _write_data(plan, laid.get(_PLAN), folder, "geojson" in formats)
+    pyarrow.default_memory_pool().release_unused()  # or it would add to the maps' peak
     if laid:
         _write_maps(laid, folder, set(formats) - {"geojson"})
     if report:

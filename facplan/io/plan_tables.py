@@ -7,15 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from facplan.arrays import Floats, Ints
+from facplan.arrays import Ints
 from facplan.io.geography.bands import Bands
-from facplan.io.geography.captions import station_streets
 from facplan.io.geography.scene import layout_sites
 from facplan.io.reference import LON_LAT, moved
 from facplan.io.spreadsheet import arrow_column, is_text, repeated
 from facplan.model.places import Places
 from facplan.model.plan import Plan
-from facplan.network.roads import RoadDistances
 
 Table = dict[str, Any]
 
@@ -32,9 +30,10 @@ def station_table(plan: Plan) -> Table:
         "id": places.names(),
         "role": [station.role for station in plan.layout],
     }
-    if any(streets := station_streets(plan)):
+    if any(streets := [station.street for station in plan.layout]):
         table["street"] = streets
-    table |= _positions(places) or _nodes(plan)
+    nodes = [station.node for station in plan.layout]
+    table |= _positions(places) or ({"node": nodes} if any(nodes) else {})
     table["load"] = np.array([station.load for station in plan.layout])
     counted = (service.served > 0) & (service.station >= 0)
     for name, costs in zip(cost_names(plan), service.costs, strict=True):
@@ -116,7 +115,7 @@ def _is_copy(column: pa.Array, other: Any) -> bool:
         return False
 
 
-def _positions(places: Places) -> dict[str, Floats]:
+def _positions(places: Places) -> Table:
     if places.xy is None or places.xy.shape[1] < 2:
         return {}
     x, y = places.xy.T[:2]
@@ -126,11 +125,3 @@ def _positions(places: Places) -> dict[str, Floats]:
         return {"x": x, "y": y}
     lon, lat = moved(places.xy[:, :2], places.crs, LON_LAT).T
     return {"lon": lon, "lat": lat, "x": x, "y": y}
-
-
-def _nodes(plan: Plan) -> Table:
-    """Where stations stand on a graph without coordinates."""
-    roads = plan.problem.metrics[0]
-    if not isinstance(roads, RoadDistances):
-        return {}
-    return {"node": Places(roads.network.ids).names(roads.sites.node[layout_sites(plan)])}

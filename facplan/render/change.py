@@ -1,14 +1,15 @@
 """The map of who gains and who loses between two plans."""
 
+from dataclasses import replace
+
 import numpy as np
 from matplotlib.axes import Axes
 
 from facplan.arrays import Floats, Ints
 from facplan.errors import InputError
 from facplan.io.geography.bands import round_up
-from facplan.io.geography.captions import station_captions
 from facplan.io.geography.scene import Scene, scenes
-from facplan.model.plan import Plan
+from facplan.model.plan import Plan, Station
 from facplan.model.units import percent, spoken
 from facplan.render import style, wording
 from facplan.render.maps import draw_demand, draw_roads, placed, scene_sheet
@@ -27,8 +28,9 @@ def plot_change(before: Plan, after: Plan, ax: Axes | None = None) -> Axes:
 
 
 def draw_change(before: Scene, after: Scene, ax: Axes | None) -> Axes:
-    if not np.array_equal(before.plan.problem.demand.ids, after.plan.problem.demand.ids):
-        raise InputError("A map of the change needs two plans for the same demand.")
+    is_alike = np.array_equal(before.plan.problem.demand.ids, after.plan.problem.demand.ids)
+    if not is_alike or before.plan.unit != after.plan.unit:
+        raise InputError("A map of the change needs two plans for the same demand and metric.")
     sheet, service, unit = scene_sheet(after, ax), after.plan.served, after.bands.unit
     loss = _loss(_point_costs(before.plan), _point_costs(after.plan))[service.point]
     moved = np.abs(loss[np.isfinite(loss) & (loss != 0)])
@@ -52,8 +54,8 @@ def draw_change(before: Scene, after: Scene, ax: Axes | None) -> Axes:
             sheet.area(area, color=style.tint(_COLOURS[kind]))
         draw_roads(sheet, after, roads, _COLOURS)
     draw_demand(sheet, after, classes, _COLOURS)
-    xy, roles, names = _stations(before, after)
-    name_stations(sheet, draw_stations(sheet, xy, roles), names)
+    stations = _stations(before.plan, after.plan)
+    name_stations(sheet, draw_stations(sheet, stations), stations)
     return sheet.finish()
 
 
@@ -73,14 +75,9 @@ def _classes(loss: Floats, step: float) -> Ints:
     return _SAME + np.sign(loss).astype(np.int64) * (1 + (np.abs(loss) > step))
 
 
-def _stations(before: Scene, after: Scene) -> tuple[Floats, list[str], list[str]]:
-    """The later plan's stations and those that it drops, with their roles and names."""
-    old, new = (
-        [tuple(xy) for xy in scene.station_xy[: len(scene.plan.served.sites)].tolist()]
-        for scene in (before, after)
-    )
-    gone = [place for place, xy in enumerate(old) if xy not in new]
-    roles = ["kept" if xy in old else "new" for xy in new] + ["closed"] * len(gone)
-    names, old_names = station_captions(after.plan)[: len(new)], station_captions(before.plan)
-    xy = np.array(new + [old[place] for place in gone])
-    return xy, roles, names + [old_names[place] for place in gone]
+def _stations(before: Plan, after: Plan) -> list[Station]:
+    """The later plan's stations and those that it drops, in their roles against the earlier."""
+    old, new = (plan.layout[: len(plan.served.sites)] for plan in (before, after))
+    was, now = ({(station.x, station.y) for station in layout} for layout in (old, new))
+    stations = [replace(s, role="kept" if (s.x, s.y) in was else "new") for s in new]
+    return stations + [replace(s, role="closed") for s in old if (s.x, s.y) not in now]

@@ -10,7 +10,6 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from facplan.arrays import Floats
 from facplan.io.geography.bands import standard_of
-from facplan.io.geography.captions import station_captions
 from facplan.io.geography.scene import layout_sites
 from facplan.model.plan import Plan
 from facplan.model.units import spoken
@@ -86,8 +85,7 @@ def plot_workloads(plan: Plan, ax: Axes | None = None) -> Axes:
         if limit is not None:
             own = limit[layout_sites(plan)[: len(loads)]]
             series[name] = ax.hlines(own, numbers - 0.45, numbers + 0.45, color=colour)
-    names = [] if problem.network is not None else station_captions(plan)[: len(loads)]
-    _name_bars(ax, names if any(names) else numbers.astype(str).tolist())
+    _name_bars(ax, numbers.astype(str).tolist())
     ax.yaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
     return _dressed(ax, "Demand served by each station", "Station", "", series)
 

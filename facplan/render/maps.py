@@ -11,7 +11,6 @@ from matplotlib.lines import Line2D
 
 from facplan.arrays import Floats, Ints
 from facplan.errors import InputError
-from facplan.io.geography.captions import station_captions
 from facplan.io.geography.extent import Extent, is_placed
 from facplan.io.geography.pieces import cut
 from facplan.io.geography.scene import Scene, scenes
@@ -198,7 +197,7 @@ def _overprint(sheet: Sheet, scene: Scene) -> Axes:
     unreached = scene.trip_xy[scene.unreached_trips]
     sheet.marks(unreached, f"No route ({len(plan.unreached):,})", _fading(unreached, 4), **crossed)
 
-    shown = draw_stations(sheet, scene.station_xy, [station.role for station in plan.layout])
+    shown = draw_stations(sheet, plan.layout)
     for xy in np.concatenate([outliers[:_MOST_AVOIDED], unreached[:_MOST_AVOIDED]]):
         sheet.room.take(sheet.frame.points(xy), np.full(2, 3.0))
     if (worst := scene.worst_trip) is not None and service.costs[scene.metric, worst] > 0:
@@ -213,7 +212,7 @@ def _overprint(sheet: Sheet, scene: Scene) -> Axes:
         sheet.room.take(sheet.frame.points(xy), np.full(2, 11 * sheet.frame.scale))
         said = spoken(cost, scene.bands.unit)
         sheet.label(xy, said, 8, far=True, color=style.CRIMSON, fontweight="bold")
-    name_stations(sheet, shown, station_captions(plan))
+    name_stations(sheet, shown, plan.layout)
     return sheet.finish()
 
 

@@ -104,9 +104,9 @@ def _live_map(laid: Mapping[str, Scene], first: str) -> dict[str, Any]:
     from facplan.render.web.live_map import LiveMap
 
     names = sorted(laid, key=lambda name: name != first)
-    live, document = LiveMap(laid[names[0]]), Document()
+    live, document = LiveMap(*(laid[name] for name in names)), Document()
     if len(names) > 1:
-        live.plot.tags = [live.switch([laid[name] for name in names])]
+        live.plot.tags = [live.switch()]
     document.add_root(live.plot)
     live.open_in(document)
     return {

@@ -6,6 +6,8 @@ import numpy as np
 
 from facplan.arrays import Floats
 from facplan.io.geography.extent import is_placed
+from facplan.io.geography.scene import positions_of
+from facplan.model.plan import Station
 from facplan.render import style
 from facplan.render.sheet import Sheet
 
@@ -14,8 +16,9 @@ _MOST_NAMED = 30
 _LABELS = {"new": "New", "kept": "Existing", "closed": "Closed"}
 
 
-def draw_stations(sheet: Sheet, xy: Floats, roles: Sequence[str]) -> Floats:
+def draw_stations(sheet: Sheet, stations: Sequence[Station]) -> Floats:
     """Draw the stations that have positions, and give where each symbol stands."""
+    xy, roles = positions_of(stations), [station.role for station in stations]
     size, shown, placed = _size(len(xy)), xy.copy(), is_placed(xy)
     is_numbered = len(xy) <= _MOST_NUMBERED
     if is_numbered:
@@ -36,10 +39,10 @@ def draw_stations(sheet: Sheet, xy: Floats, roles: Sequence[str]) -> Floats:
     return shown
 
 
-def name_stations(sheet: Sheet, shown: Floats, names: Sequence[str]) -> None:
+def name_stations(sheet: Sheet, shown: Floats, stations: Sequence[Station]) -> None:
     if len(shown) <= _MOST_NAMED:
-        for xy, name in zip(shown, names, strict=True):
-            if (text := style.printable(name)) and style.can_letter(text):
+        for xy, station in zip(shown, stations, strict=True):
+            if (text := style.printable(station.caption)) and style.can_letter(text):
                 sheet.label(xy, text, gap=_size(len(shown)) * 0.62)
 
 

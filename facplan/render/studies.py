@@ -7,7 +7,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from facplan.io.geography.captions import station_captions
 from facplan.io.geography.scene import Scene, has_positions, scenes
 from facplan.model.plan import Plan
 from facplan.render import style
@@ -45,6 +44,6 @@ def _draw_runners_up(sites: pd.DataFrame, scene: Scene, ax: Axes) -> Axes:
         sheet.marks(
             xy[own], label, size, "Other sites", color=colour, markeredgewidth=0, zorder=layer
         )
-    shown = draw_stations(sheet, scene.station_xy, [station.role for station in scene.plan.layout])
-    name_stations(sheet, shown, station_captions(scene.plan))
+    shown = draw_stations(sheet, scene.plan.layout)
+    name_stations(sheet, shown, scene.plan.layout)
     return sheet.finish()

@@ -100,7 +100,7 @@ def printable(text: str, most: int = 32) -> str:
 
 def can_letter(text: str) -> bool:
     """Whether the installed fonts have every character."""
-    fonts = [get_font(findfont(FontProperties([family]))) for family in _families()]
+    fonts = [get_font(findfont(FontProperties(family=[family]))) for family in _families()]
     return all(any(font.get_char_index(ord(char)) for font in fonts) for char in text)
 
 

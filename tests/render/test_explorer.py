@@ -55,6 +55,7 @@ def test_stations_are_added_removed_and_solved_for(draft, tab):
     count, (x, y) = tab.page.locator(".figures dd").first, tab.station_at(0)
     tab.page.mouse.click(x + 400, y)
     expect(count).to_have_text("4")
+    tab.page.wait_for_timeout(600)  # or the next click makes a double click
     tab.page.mouse.click(x, y)
     tab.page.wait_for_function(
         "() => Bokeh.documents[0].get_model_by_name('stations').selected.indices.length"

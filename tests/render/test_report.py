@@ -78,6 +78,14 @@ def test_the_verdict_is_on_the_standard_that_was_asked(options, is_met, asked):
     assert asked in sentence
 
 
+def test_alternatives_in_different_units_keep_their_own_bands(tmp_path):
+    plans = {name: facplan.solve(towns.grid(), k=2, metric=name) for name in ("seconds", "metres")}
+    write_report(tmp_path / "report.html", plans)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "<span>Up to 2 min</span>" in page
+    assert " km</span>" in page
+
+
 def test_the_users_folders_stay_out_of_a_report_meant_for_others(tmp_path):
     towns.homes().to_csv(tmp_path / "homes.csv", index=False)
     said = " ".join(assumptions(facplan.solve(towns.grid(), k=1, demand=tmp_path / "homes.csv")))

@@ -26,7 +26,7 @@ class Bands:
 
     @classmethod
     def for_plans(cls, plans: Sequence[Plan], metric: int = 0) -> Self:
-        """One set of bands for plans that are to be seen together, by the first one's standard."""
+        """One set of bands for plans that share a unit and a standard."""
         unit, standard = plans[0].problem.metrics[metric].unit, standard_of(plans[0], metric)
         worst = max(_worst_reached(plan, metric) for plan in plans)
         if standard and worst > standard * 0.75:

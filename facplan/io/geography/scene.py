@@ -9,10 +9,10 @@ import shapely
 
 from facplan.arrays import Floats, Ints
 from facplan.io.geography.areas import Land
-from facplan.io.geography.bands import Bands
+from facplan.io.geography.bands import Bands, standard_of
 from facplan.io.geography.extent import Extent, is_placed
 from facplan.io.geography.pieces import Pieces, cut
-from facplan.model.plan import Plan
+from facplan.model.plan import Plan, Station
 from facplan.network.graph import Network, Shapes
 from facplan.network.roads import RoadDistances
 from facplan.network.spots import Spots
@@ -62,7 +62,7 @@ class Scene:
     @cached_property
     def station_xy(self) -> Floats:
         """The position of each station of the plan's layout, closed ones included."""
-        return _station_xy(self.plan)
+        return positions_of(self.plan.layout)
 
     @cached_property
     def trip_xy(self) -> Floats:
@@ -162,13 +162,14 @@ def has_positions(plan: Plan) -> bool:
 
 
 def scenes(plans: Sequence[Plan]) -> list[Scene]:
-    """Lay out plans that have positions on one extent, with one set of bands."""
+    """Lay out plans that have positions on one extent. Those held to one standard share bands."""
     extent = Extent.around(np.concatenate([_focus(plan) for plan in plans]), crs_of(plans[0]))
-    bands = Bands.for_plans(plans)
     laid: list[Scene] = []
     for plan in plans:
         twin = next((scene for scene in laid if _share_roads(scene.plan, plan)), None)
         backdrop = twin.backdrop if twin else _backdrop(plan, extent)
+        scale = plan.unit, standard_of(plan)
+        bands = Bands.for_plans([p for p in plans if (p.unit, standard_of(p)) == scale])
         laid.append(Scene(plan, extent, bands, backdrop))
     return laid
 
@@ -187,6 +188,10 @@ def layout_sites(plan: Plan) -> Ints:
     """The site of each station in a plan's layout: the open ones, then the closed."""
     sites = plan.served.sites
     return np.concatenate([sites, np.setdiff1d(plan.problem.existing, sites)])
+
+
+def positions_of(stations: Sequence[Station]) -> Floats:
+    return np.array([(station.x, station.y) for station in stations], float).reshape(-1, 2)
 
 
 def crs_of(plan: Plan) -> str | None:
@@ -216,11 +221,7 @@ def _focus(plan: Plan) -> Floats:
     """What a map must show. A point far from any road would shrink the town to a dot."""
     demand = _trip_xy(plan)
     counted = demand[plan.served.counts & is_placed(demand)]
-    return np.concatenate([counted if len(counted) else demand, _station_xy(plan)])
-
-
-def _station_xy(plan: Plan) -> Floats:
-    return np.array([(station.x, station.y) for station in plan.layout], float).reshape(-1, 2)
+    return np.concatenate([counted if len(counted) else demand, positions_of(plan.layout)])
 
 
 def _trip_xy(plan: Plan) -> Floats:

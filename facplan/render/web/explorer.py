@@ -184,7 +184,8 @@ class Page:
 
     def _repaint(self) -> None:
         scene = self._draft.scene
-        self._map.show({name: data for name, data in view_of(scene).items() if name != "stations"})
+        view = view_of(scene, self._map.palette)
+        self._map.show({name: data for name, data in view.items() if name != "stations"})
         self._key.text = filled("key.html", key=map_key(scene, closed=False))
 
 

@@ -1,6 +1,5 @@
 """The interactive map: a Bokeh plot that shows one view of a plan at a time."""
 
-from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
 
@@ -11,14 +10,14 @@ from bokeh.document import Document
 from facplan.arrays import Floats
 from facplan.io.geography.scene import Scene
 from facplan.render import style
-from facplan.render.web.view import View, road_points, view_of
+from facplan.render.web.view import View, palette_of, road_points, view_of
 
 _HEIGHT = 640
 _PIXELS_A_POINT = 1.35
 
 
 class LiveMap:
-    """A plot, and the sources that it draws from.
+    """A plot that opens on one scene and can switch to others, and the sources behind it.
 
     Attributes
     ----------
@@ -28,8 +27,10 @@ class LiveMap:
         The renderer of the station symbols, for tools to act on.
     """
 
-    def __init__(self, scene: Scene) -> None:
-        view = view_of(scene) | {"roads": road_points(scene)}
+    def __init__(self, scene: Scene, *others: Scene) -> None:
+        self._laid = (scene, *others)
+        self.palette = palette_of(self._laid)
+        view = view_of(scene, self.palette) | {"roads": road_points(scene)}
         self.sources = {
             name: models.ColumnDataSource(data, name=name) for name, data in view.items()
         }
@@ -40,7 +41,9 @@ class LiveMap:
         hatched = {"hatch_pattern": "/", "hatch_color": style.FORBIDDEN, "hatch_scale": 7}
         clear = {"fill_color": None, "line_color": None}
         self._draw("forbidden", models.Patches(xs="xs", ys="ys", **hatched, **clear))
-        dots = models.Scatter(x="x", y="y", size="size", line_color=None, fill_color=_banded(scene))
+        dots = models.Scatter(
+            x="x", y="y", size="size", line_color=None, fill_color=_shaded(self.palette)
+        )
         self._draw("demand", dots)
         symbol = {"x": "x", "y": "y", "size": "size", "marker": "marker", "fill_color": "fill"}
         marks = self._draw("marks", models.Scatter(**symbol, line_color="rim"))
@@ -61,19 +64,15 @@ class LiveMap:
         for name, data in view.items():
             self.sources[name].data = data
 
-    def switch(self, laid: Sequence[Scene]) -> models.ColumnDataSource:
-        """A source whose ``index`` chooses, with no server, which of `laid` is shown.
-
-        The first must be the scene that the map was made with.
-        """
-        roads = {scene.backdrop: scene for scene in laid}
+    def switch(self) -> models.ColumnDataSource:
+        """A source whose ``index`` chooses, with no server, which scene is shown."""
+        roads = {scene.backdrop: scene for scene in self._laid}
         geometry = {
             key: models.ColumnDataSource(road_points(scene)) for key, scene in roads.items()
         }
         views = [
-            {"roads": geometry[scene.backdrop]}
-            | {name: models.ColumnDataSource(data) for name, data in view_of(scene).items()}
-            for scene in laid
+            {"roads": geometry[scene.backdrop]} | _sources(view_of(scene, self.palette))
+            for scene in self._laid
         ]
         choice = models.ColumnDataSource({"index": [0]}, name="choice")
         code = """for (const [name, source] of Object.entries(views[cb_obj.data.index[0]]))
@@ -88,7 +87,7 @@ class LiveMap:
         width = 1.0 if scene.backdrop is None else style.street_width(scene.backdrop.pieces)
         lines = []
         for rank in style.ROAD_WIDTHS:
-            for colour in (style.ROAD, *style.band_colours(scene.bands)):
+            for colour in self.palette:
                 lines.append(models.ColumnDataSource({"x": [], "y": []}))
                 pen = {"line_color": colour, "line_width": width * rank * _PIXELS_A_POINT}
                 self.plot.add_glyph(lines[-1], models.Line(x="x", y="y", **pen))
@@ -103,10 +102,13 @@ def _script(code: str, **args: Any) -> models.CustomJS:
     return models.CustomJS(args=args, code=code, module=False)
 
 
-def _banded(scene: Scene) -> dict[str, Any]:
-    colours = style.band_colours(scene.bands)
+def _sources(view: View) -> dict[str, models.ColumnDataSource]:
+    return {name: models.ColumnDataSource(data) for name, data in view.items()}
+
+
+def _shaded(colours: list[str]) -> dict[str, Any]:
     mapper = models.LinearColorMapper(palette=colours, low=-0.5, high=len(colours) - 0.5)
-    return {"field": "band", "transform": mapper}
+    return {"field": "shade", "transform": mapper}
 
 
 def _blank_plot(scene: Scene) -> models.Plot:

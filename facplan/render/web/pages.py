@@ -10,7 +10,6 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from facplan.io.geography.bands import standard_of
-from facplan.io.geography.captions import station_streets
 from facplan.io.geography.scene import Scene
 from facplan.io.spreadsheet import Columns
 from facplan.model.plan import Plan
@@ -57,6 +56,7 @@ def map_key(scene: Scene, closed: bool = True) -> dict[str, Any]:
         ("□", style.INK, "Existing station", "kept" in roles),
         ("⊗", style.MUTED, "Closed station", closed and "closed" in roles),
         ("★", style.CRIMSON, "Worst served", scene.worst_trip is not None),
+        ("•", style.MUTED, "Demand", scene.shows_demand),
         ("◇", style.INK, "Left out", plan.outliers),
         ("×", style.INK, "No route", plan.unreached),
         ("▨", style.FORBIDDEN, "No new station here", len(scene.forbidden_areas)),
@@ -75,7 +75,7 @@ def station_rows(plan: Plan) -> dict[str, Any]:
     columns: dict[str, Any] = {
         "No.": range(1, len(layout) + 1),
         "Station": [Name(station.id) for station in layout],
-        "Street": station_streets(plan),
+        "Street": [station.street for station in layout],
         "Role": [station.role for station in layout],
         "Position": [wording.position(station, plan.crs) for station in layout],
         "Load": [_load(station.load) for station in layout],

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from facplan.arrays import Floats
-from facplan.io.geography.captions import station_captions
+from facplan.arrays import Floats, Ints
 from facplan.io.geography.extent import is_placed
 from facplan.io.geography.scene import Scene
 from facplan.model.units import spoken
@@ -21,19 +20,26 @@ _MOST_MARKS = 2000
 _MARKERS = {"new": "circle", "kept": "square", "closed": "circle_x"}
 
 
-def view_of(scene: Scene) -> View:
+def palette_of(laid: Sequence[Scene]) -> list[str]:
+    """Every colour that a road or a dot of some scenes may have; grey is the first."""
+    colours = (colour for scene in laid for colour in style.band_colours(scene.bands))
+    return list(dict.fromkeys([style.ROAD, *colours]))
+
+
+def view_of(scene: Scene, palette: list[str]) -> View:
     """Everything that differs between plans on the same roads."""
     colours = style.band_colours(scene.bands)
+    shade = np.array([*map(palette.index, colours), 0], np.uint8)  # of each band, and of -1
     areas = scene.band_areas if scene.backdrop is not None else {}
     fills = [style.tint(colours[band]) for band in areas]
     return {
         "areas": _polygons(scene, list(areas.values())) | {"colour": fills},
         "borders": _columns(scene, scene.borders),
         "forbidden": _polygons(scene, scene.forbidden_areas),
-        "demand": _demand(scene),
+        "demand": _demand(scene, shade),
         "marks": _marks(scene),
         "stations": station_columns(scene),
-        "paint": {"kind": _road_kinds(scene)},
+        "paint": {"kind": _road_kinds(scene, shade, len(palette))},
     }
 
 
@@ -44,8 +50,7 @@ def road_points(scene: Scene) -> Columns:
 def station_columns(scene: Scene, pinned: Collection[int] = ()) -> Columns:
     """A row for each station of the layout. Those at places in `pinned` are ringed."""
     rows = []
-    for place, name in enumerate(station_captions(scene.plan)):
-        station = scene.plan.layout[place]
+    for place, station in enumerate(scene.plan.layout):
         look, load = style.STATIONS[station.role], spoken(station.load, "")
         row = {
             "marker": _MARKERS[station.role],
@@ -54,27 +59,27 @@ def station_columns(scene: Scene, pinned: Collection[int] = ()) -> Columns:
             "rim": style.PINNED if place in pinned else look["markeredgecolor"],
             "ink": "white" if station.role == "new" else style.INK,
             "number": "" if station.role == "closed" else str(place + 1),
-            "about": f"{name or station.id}: {station.role}, load {load}",
+            "about": f"{station.caption or station.id}: {station.role}, load {load}",
         }
         rows.append(row)
     x, y = scene.extent.plane(scene.station_xy).T.tolist()
     return {"x": x, "y": y} | {name: [row[name] for row in rows] for name in rows[0]}
 
 
-def _road_kinds(scene: Scene) -> Any:
+def _road_kinds(scene: Scene, shade: Ints, shades: int) -> Any:
     if scene.backdrop is None:
         return np.empty(0, np.uint8)
     ranks = style.road_ranks(scene.backdrop.network)[scene.backdrop.pieces.street]
-    return (ranks * (len(scene.bands) + 1) + scene.piece_band + 1).astype(np.uint8)
+    return (ranks * shades + shade[scene.piece_band]).astype(np.uint8)
 
 
-def _demand(scene: Scene) -> Columns:
+def _demand(scene: Scene, shade: Ints) -> Columns:
     weight = scene.plan.served.weight
     shown = (weight > 0) & (scene.trip_band >= 0) & is_placed(scene.trip_xy) & scene.shows_demand
     trips = np.flatnonzero(shown)[:: shown.sum() // _MOST_DOTS + 1]
     return _columns(scene, scene.trip_xy[trips]) | {
         "size": (1.5 * style.dot_sizes(weight, shown)[trips]).astype(np.float32),
-        "band": scene.trip_band[trips].astype(np.uint8),
+        "shade": shade[scene.trip_band[trips]],
     }
 
 
