@@ -70,7 +70,9 @@ def wire(states: States, ticks: Ints, sites: Spots, points: Spots) -> Wiring:
     at_node = np.flatnonzero(points.node >= 0)
     start, order = grouped(states.node, states.nodes)
     which, state = members(start, points.node[at_node])
-    doors = [(at_node[which], order[state], np.zeros(len(which), np.int64))]
+    doors: list[tuple[Ints, Ints, Ints]] = [
+        (at_node[which], order[state], np.zeros(len(which), np.int64))
+    ]
 
     point, point_lane, point_ticks = _on_lanes(points, ticks)
     if len(point):

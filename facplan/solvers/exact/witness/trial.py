@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from facplan.arrays import Ints
+from facplan.arrays import Floats, Ints
 from facplan.model.selection import Certificate
 from facplan.solvers.effort import Effort
 from facplan.solvers.exact.witness.cover import Cover
@@ -40,8 +40,8 @@ class Trials:
         self.problem, self.pool, self.effort = pool.problem, pool, effort
         self.best: Found | None = None
         self._rng = np.random.default_rng(effort.seed)
-        self._urgency = np.empty(0)
-        self._prices = np.empty(0)
+        self._urgency: Floats = np.empty(0)
+        self._prices: Floats = np.empty(0)
         self._opened = np.zeros(len(self.problem.sites))
         self._is_hard = False
 
