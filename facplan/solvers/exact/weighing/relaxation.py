@@ -17,7 +17,7 @@ NEWCOMERS = 4
 """How many sites for each station may join the core in a round."""
 ROW_WEIGHT = 0.1
 """How fast tolls move, as a share of a usual disk's weight."""
-SETTLED = 0.25
+SETTLED = 0.4
 """Stop once the bound can fall by only this share of its lead over the target."""
 
 

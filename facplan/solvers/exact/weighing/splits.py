@@ -31,7 +31,7 @@ def split(cover: Cover, branch: Branch) -> tuple[Branch, Branch]:
 
 
 def _district(cover: Cover, branch: Branch) -> Bools | None:
-    """Sites whose count of stations is far from whole, and that are unlike the other open ones."""
+    """A wide set of sites with a far from whole count of stations, and no open site nearby."""
     used = np.flatnonzero((branch.opened > 0.02) & ~branch.is_forced)
     opened = branch.opened[used]
     centers = np.argsort(-np.minimum(opened, 1 - opened))[:CENTERS]
@@ -43,7 +43,8 @@ def _district(cover: Cover, branch: Branch) -> Bools | None:
     part = np.cumsum(opened[order], axis=1) % 1
     moat = -np.diff(ranked, append=0)
     doubt = np.minimum(part, 1 - part)
-    merit = doubt * moat * (doubt > 0.05)
+    width = 1.2 - ranked + moat / 2
+    merit = doubt * moat * width * (doubt > 0.05)
     best = np.unravel_index(merit.argmax(), merit.shape)
     if merit[best] <= 1e-6:
         return None
