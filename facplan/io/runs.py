@@ -8,6 +8,7 @@ import pandas
 from facplan.arrays import Bools, Floats
 from facplan.errors import InputError
 from facplan.io.headings import plain, unit_of
+from facplan.io.numerals import BLANKS
 from facplan.io.places import is_placed
 from facplan.io.table import Table
 
@@ -40,7 +41,7 @@ def is_unplaced(runs: Table) -> Bools:
     blank = np.zeros(len(runs), bool)
     for places in filter(None, (run_places(runs, side) for side in _PREFIXES)):
         for column in places.columns:
-            blank |= (places.cells(column) == "").to_numpy(bool)
+            blank |= places.cells(column).str.lower().isin(BLANKS).to_numpy(bool)
     return blank
 
 

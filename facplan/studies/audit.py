@@ -65,11 +65,11 @@ def audit_places(located: Located, noun: str, weight: Floats, reached: Bools) ->
         return Finding(kind, str(places.ids[place]), f"{noun} {detail}", size, *xy[place, :2])
 
     is_off = located.is_off
-    for place in np.flatnonzero(~reached):
+    for place in np.flatnonzero(~reached).tolist():
         why = "not on or near the network" if is_off[place] else "with no route"
         yield finding(UNREACHED, place, why, weight[place])
     if located.offset is not None:
-        for place in np.flatnonzero(reached & (located.offset > FAR_M)):
+        for place in np.flatnonzero(reached & (located.offset > FAR_M)).tolist():
             away = located.offset[place]
             yield finding(FAR, place, f"{spoken(away, 'm')} from its road", away)
     if located.table is not None and located.portion is None:
@@ -181,7 +181,8 @@ class _Roads:
         named = f" ({name})" if name and kind != ISLAND else ""
         held = f" and {counted(junctions, 'junction')}" if junctions else ""
         detail = f"{said}{named}{held}{more}"
-        return Finding(kind, str(self.network.ids[node]), detail, size, *self.xy[node], streets)
+        x, y = self.xy[node]
+        return Finding(kind, str(self.network.ids[node]), detail, size, x, y, streets)
 
     def _extent(self, streets: Ints) -> tuple[float, str]:
         if self.length_m is None:

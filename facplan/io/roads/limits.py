@@ -88,7 +88,7 @@ def _named_unit(unit: str | None, column: str) -> float | None:
     if unit is not None:
         if (known := UNITS.get(unit.lower())) not in (("m/s", MPH), ("m/s", KMH)):
             raise InputError(f'--speed-unit is mph or km/h, not "{unit}".')
-        return known[1]  # type: ignore[index]
+        return known[1]
     name = plain(column)
     # A column copied from OpenStreetMap is in km/h everywhere.
     return (

@@ -1,6 +1,6 @@
 """Tell which column of a layer gives the direction of travel, and what its codes mean."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,7 +74,7 @@ def directions(
     return best or (None, np.full(len(table), "both", object))
 
 
-def read_codes(codes: Collection[str], mapping: Mapping[str, str]) -> list[str]:
+def read_codes(codes: Collection[str], mapping: dict[str, str]) -> list[str]:
     """What each code means, judged by the whole set of them.
 
     >>> read_codes(["ft", "n", "b"], {}), read_codes(["y", "n"], {})

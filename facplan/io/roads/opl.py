@@ -4,6 +4,7 @@ Visiting each node of each way from Python costs ten times as much as letting os
 few objects wanted in its one-line format, OPL, with the positions filled in.
 """
 
+import ctypes
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -23,6 +24,7 @@ Record = list[str]
 """An object's fields: its identifier, its tags, and then its position, nodes or members."""
 
 MOST_MEGABYTES = {"packed": 1_000, "plain": 10_000}
+_WRITING_FAULTS = ("Write failed", "Can not write")
 _BATCH = 10_000
 _ESCAPE = re.compile(r"%([0-9a-f]+)%")
 _SEPARATORS = str.maketrans("xy,", "   ", "Nn")
@@ -62,7 +64,7 @@ class Extract:
         with self._reading():
             found = [
                 f"w{way.id} N" + ",".join(f"n{node.ref}" for node in way.nodes)
-                for way in osmium.FileProcessor(self._file(), osmium.osm.WAY)
+                for way in self._each(osmium.osm.WAY)
                 if way.id in ids
             ]
         return self._located(found)
@@ -75,11 +77,14 @@ class Extract:
             with self._reading():
                 new = {
                     node.id: (node.lon, node.lat)
-                    for node in osmium.FileProcessor(self._file(), osmium.osm.NODE)
+                    for node in self._each(osmium.osm.NODE)
                     if node.id < 0 and node.location.valid()
                 }
             xy[nodes < 0] = [new.get(node, (np.nan, np.nan)) for node in nodes[nodes < 0].tolist()]
         return xy
+
+    def _each(self, kind: Any) -> Any:
+        return osmium.FileProcessor(self._file(), kind)
 
     def _located(self, ways: list[str]) -> list[Record]:
         text = "".join(f"{way}\n" for way in ways).encode()
@@ -89,7 +94,7 @@ class Extract:
         with self._reading(), tempfile.TemporaryDirectory(prefix="facplan-") as scratch:
             text = Path(scratch, "extract.opl")
             target = osmium.io.File(str(text), "opl,add_metadata=false,locations_on_ways=true")
-            with osmium.SimpleWriter(target) as writer, osmium.io.Reader(source) as reader:
+            with osm_writer(target) as writer, osmium.io.Reader(source) as reader:
                 osmium.apply(reader, *handlers, writer)
             with text.open(encoding="utf-8", errors="replace", newline="\n") as lines:
                 return [line[:-1].split(" ") for line in lines]
@@ -115,10 +120,28 @@ class Extract:
         try:
             yield
         except (RuntimeError, ValueError, OSError, osmium.InvalidLocationError) as error:
+            if isinstance(error, OSError) or str(error).startswith(_WRITING_FAULTS):
+                raise InputError(
+                    f"Reading {self.path} needs room in the temporary folder ({error}). "
+                    "Free some, or set TMPDIR to another folder."
+                ) from None
             raise InputError(
                 f"{self.path} cannot be read as OpenStreetMap data ({error}). "
                 "If it is cut short or damaged, download it again."
             ) from None
+
+
+@contextmanager
+def osm_writer(target: Any) -> Iterator[osmium.SimpleWriter]:
+    """An osmium writer whose failures can be survived."""
+    writer = osmium.SimpleWriter(target)
+    try:
+        with writer:
+            yield writer
+    except BaseException:
+        # Freeing a writer that has failed aborts the process (pyosmium 4.4), so it is never freed.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(writer))
+        raise
 
 
 def number(record: Record) -> int:

@@ -23,12 +23,11 @@ _DECIDING = re.compile(rf",((?:{'|'.join(WAY_KEYS)})=[^,]*)")
 
 def read_osm(path: Path, rules: Rules) -> Network:
     """Read PBF or XML, compressed or not."""
-    extract = Extract(
-        path,
-        KeyFilter("barrier", "highway", "maxheight").enable_for(NODE),
-        KeyFilter("highway", "route").enable_for(WAY),
-        TagFilter(*(("type", f"restriction{mode}") for mode in _MODES)).enable_for(RELATION),
-    )
+    nodes, lines = KeyFilter("barrier", "highway", "maxheight"), KeyFilter("highway", "route")
+    turns = TagFilter(*(("type", f"restriction{mode}") for mode in _MODES))
+    for wanted, kind in ((nodes, NODE), (lines, WAY), (turns, RELATION)):
+        wanted.enable_for(kind)
+    extract = Extract(path, nodes, lines, turns)
     ways = _ways(extract, rules)
     network = _without_overhangs(build_network(ways, rules.profile, path), ways)
     return replace(network, credit=OSM_CREDIT, origin=str(extract.path.absolute()))

@@ -151,9 +151,12 @@ def _shapes(edges: list[_Edge], end_xy: Floats, where: object) -> tuple[Ints, Fl
     given = np.array([edge.data.get("geometry") for edge in edges], object)
     is_text = np.array([isinstance(line, str) for line in given])
     try:
-        given[is_text] = shapely.from_wkt(given[is_text])
+        with np.errstate(all="ignore"):
+            given[is_text] = shapely.from_wkt(given[is_text])
     except shapely.errors.ShapelyError as error:
         raise InputError(f"{where}: an edge's geometry is damaged ({error}).") from None
+    if not np.isfinite(shapely.get_coordinates(given[shapely.is_geometry(given)])).all():
+        raise InputError(f"{where}: an edge's geometry has a coordinate that is not a number.")
     bent = np.flatnonzero(shapely.is_geometry(given))
     bent = bent[shapely.get_num_points(given[bent]) > 1]
     first = shapely.get_coordinates(shapely.get_point(given[bent], 0))

@@ -24,6 +24,7 @@ import shapely
 
 from facplan.errors import InputError
 from facplan.io.output import writing_file
+from facplan.io.roads.opl import osm_writer
 from facplan.io.roads.osm import read_osm
 from facplan.io.roads.rules import Rules
 from facplan.network.graph import Network
@@ -97,7 +98,10 @@ class Place:
             query = _QUERIES[kind].format(area=_area(self.outline))
             elements = self._attempts(lambda osmnx: _ask_overpass(osmnx.settings, query))
             with writing_file(path) as scratch:
-                _write(elements, scratch)
+                try:
+                    _write(elements, scratch)
+                except RuntimeError as error:  # how osmium reports a full disk
+                    raise OSError(error) from None
         return path
 
     def _geocode(self, osmnx: Any) -> Any:
@@ -191,7 +195,7 @@ def _ask_overpass(settings: Any, query: str) -> list[dict[str, Any]]:
 
 def _write(elements: list[dict[str, Any]], path: Path) -> None:
     make = osmium.osm.mutable
-    with osmium.SimpleWriter(str(path)) as writer:
+    with osm_writer(str(path)) as writer:
         for element in elements:
             known = {"id": element["id"], "tags": element.get("tags", {})}
             if element["type"] == "node":

@@ -2,7 +2,6 @@
 
 import json
 import os
-import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from facplan.arrays import Floats
 from facplan.errors import InputError, suggestion
 from facplan.io.roads import measures
+from facplan.io.settings import read_toml
 from facplan.model.units import quantity, spoken
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).with_name("profiles").glob("*.toml"))}
@@ -145,7 +145,7 @@ def profile_settings(source: Any) -> dict[str, Any]:
     if isinstance(source, Mapping):
         own = {str(key): value for key, value in source.items()}
     else:
-        own = _read_toml(path := _location(source))
+        own = read_toml(path := _location(source))
         if path == BUILT_IN["engine"]:
             return own
     base = str(own.pop("base", "engine"))
@@ -183,13 +183,6 @@ def _location(source: Any) -> Path:
             + suggestion(word, BUILT_IN)
         )
     return Path(source)
-
-
-def _read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError, RecursionError) as error:
-        raise InputError(f"{path} cannot be read as a TOML profile in UTF-8: {error}.") from None
 
 
 def _explain(fault: Any) -> str:

@@ -41,67 +41,78 @@ class Streets:
 
 def cut_streets(ways: Ways) -> Streets:
     """Keep what can be driven. Nothing spans a missing vertex or a closed barrier."""
-    way = np.repeat(np.arange(len(ways.rule)), np.diff(ways.start))
-    is_open = np.array([road.forward + road.backward > 0 for road in ways.roads], bool)
-    usable = is_open[ways.rule][way] & ~np.isnan(ways.xy[:, 0])
-    at = _Passages(ways)
-
-    # A barrier's vertex becomes three in one place, so that only the middle one is the barrier.
-    vertex = np.flatnonzero(usable)
-    vertex = vertex.repeat(np.where(at.is_barrier[vertex], 3, 1))
-    stays = vertex[1:] == vertex[:-1]
-    is_middle = np.append(stays, False) & np.append(False, stays)
-    is_side = at.is_barrier[vertex] & ~is_middle
-    node = np.where(is_side, FIRST_NEW_NODE + np.cumsum(is_side) - 1, ways.node[vertex])
-
-    goes_on = np.append(usable[:-1] & usable[1:] & (way[:-1] == way[1:]), False)
-    comes_in = np.roll(goes_on, 1)
-    is_step = goes_on[vertex]
-    is_step[is_middle] &= ~at.is_closed[vertex[is_middle]]
-    before = np.flatnonzero(is_middle) - 1
-    is_step[before] = comes_in[vertex[before]] & ~at.is_closed[vertex[before]]
-    was_step = np.roll(is_step, 1)
-
-    # A node repeated in a row is one visit.
-    is_repeat = was_step & (node == np.roll(node, 1))
-    ids, node = np.unique(node, return_inverse=True)
-    visits = np.bincount(node[(is_step | was_step) & ~is_repeat], minlength=len(ids))
-    is_cut = ((visits[node] > 1) & ~is_repeat) | (is_step != was_step) | is_side | is_middle
-    cuts = np.flatnonzero(is_cut)
-    begins = np.flatnonzero(is_step[cuts])
-    first, last = cuts[begins], cuts[begins + 1]
-
-    length_m = _sums(
-        np.where(is_step & np.append(~stays, False), ways.step_m[vertex], 0), first, last
-    )
-    is_real = (node[first] != node[last]) | (length_m > 0)
+    trail = _Trail(ways)
+    first, last = trail.pieces()
+    length_m = _sums(trail.step_m, first, last)
+    is_real = (trail.node[first] != trail.node[last]) | (length_m > 0)
     first, last, length_m = first[is_real], last[is_real], length_m[is_real]
-    seconds = np.where(is_side, 0, at.seconds[vertex])
-    delay = _sums((seconds + np.roll(seconds, -1)) / 2, first, last)
 
-    ends = np.concatenate([first, last])
-    used, end_node = np.unique(node[ends], return_inverse=True)
+    ends = np.stack([first, last])
+    used, end_node = np.unique(trail.node[ends], return_inverse=True)
     xy = np.empty((len(used), 2))
-    xy[end_node] = ways.xy[vertex[ends]]
-    is_street = np.array([road.is_street for road in ways.roads], bool)[ways.rule]
-    is_way_end = np.zeros(len(ids), bool)
-    is_terminal = np.append(way[:-1] != way[1:], True)
-    is_way_end[node[((is_terminal | np.roll(is_terminal, 1)) & is_street[way])[vertex]]] = True
+    xy[end_node] = ways.xy[trail.vertex[ends]]
     # A private gate on a junction is meant for the side road, which is not known.
-    is_two_ended = np.bincount(end_node) == 2
-    is_gate = is_middle[ends] & at.is_private[vertex[ends]] & is_two_ended[end_node]
+    is_two_ended = np.bincount(end_node.ravel()) == 2
     return Streets(
-        ids[used],
-        xy,
-        is_way_end[used],
-        *np.split(end_node, 2),
-        way[vertex[first]],
-        _shapes(ways.xy, vertex, first, last),
-        length_m,
-        delay,
-        at_barrier=is_middle[first] | is_middle[last],
-        at_private_gate=np.logical_or(*np.split(is_gate, 2)),
+        ids=trail.ids[used],
+        xy=xy,
+        is_way_end=np.isin(used, trail.node[_is_street_end(ways, trail.way)[trail.vertex]]),
+        tail=end_node[0],
+        head=end_node[1],
+        way=trail.way[trail.vertex[first]],
+        shapes=_shapes(ways.xy, trail.vertex, first, last),
+        length_m=length_m,
+        delay=_sums((trail.seconds + np.roll(trail.seconds, -1)) / 2, first, last),
+        at_barrier=trail.is_barrier[ends].any(axis=0),
+        at_private_gate=(trail.is_private[ends] & is_two_ended[end_node]).any(axis=0),
     )
+
+
+class _Trail:
+    """The vertices that can be driven, in one row of *stops*.
+
+    A barrier's vertex makes three stops in one place, and only the middle one is the barrier.
+    `is_step` says whether a stop leads on to the next, and `node` is a position in `ids`.
+    """
+
+    def __init__(self, ways: Ways) -> None:
+        self.way = np.repeat(np.arange(len(ways.rule)), np.diff(ways.start))
+        is_open = np.array([bool(road.kind) for road in ways.roads], bool)
+        usable = is_open[ways.rule][self.way] & ~np.isnan(ways.xy[:, 0])
+        at = _Passages(ways)
+        self.vertex = vertex = np.repeat(np.arange(len(usable)), usable * (1 + 2 * at.is_barrier))
+        stays = np.diff(vertex, append=-1) == 0
+        self.is_barrier = stays & np.roll(stays, 1)
+        self.is_side = at.is_barrier[vertex] & ~self.is_barrier
+        self.is_private = self.is_barrier & at.is_private[vertex]
+        self.seconds = np.where(self.is_side, 0, at.seconds[vertex])
+        new = FIRST_NEW_NODE + np.cumsum(self.is_side) - 1
+        named = np.where(self.is_side, new, ways.node[vertex])
+        self.ids, self.node = np.unique(named, return_inverse=True)
+
+        goes_on = usable & np.roll(usable, -1) & (np.diff(self.way, append=-1) == 0)
+        is_before = stays & self.is_side
+        self.is_step = np.where(is_before, np.roll(goes_on, 1)[vertex], goes_on[vertex])
+        self.is_step &= ~(stays & at.is_closed[vertex])
+        self.step_m = np.where(self.is_step & ~stays, ways.step_m[vertex], 0)
+
+    def pieces(self) -> tuple[Ints, Ints]:
+        """The first and last stop of each stretch between junctions, ends and barriers."""
+        was_step = np.roll(self.is_step, 1)
+        is_repeat = was_step & (self.node == np.roll(self.node, 1))
+        is_visit = (self.is_step | was_step) & ~is_repeat
+        is_shared = np.bincount(self.node[is_visit], minlength=len(self.ids))[self.node] > 1
+        is_end = self.is_step != was_step
+        cuts = np.flatnonzero((is_shared & is_visit) | is_end | self.is_side | self.is_barrier)
+        begins = np.flatnonzero(self.is_step[cuts])
+        return cuts[begins], cuts[begins + 1]
+
+
+def _is_street_end(ways: Ways, way: Ints) -> Bools:
+    """The vertices at which a way of a street's class begins or ends."""
+    is_street = np.array([road.is_street for road in ways.roads], bool)[ways.rule]
+    is_last = np.diff(way, append=-1) != 0
+    return (is_last | np.roll(is_last, 1)) & is_street[way]
 
 
 class _Passages:

@@ -1,4 +1,5 @@
 import bz2
+import gc
 import gzip
 import pickle
 from itertools import pairwise
@@ -228,9 +229,20 @@ def test_a_station_drawn_twice_counts_once_and_a_relation_is_found(sketch):
     assert list(read_landmarks(roads, "osm:buildings")["id"]) == ["relation/1", "way/2"]
 
 
+def test_a_position_off_the_earth_is_refused_and_does_not_abort_python(sketch):
+    sketch.way((0, 0), (100, 0))
+    sketch.path.write_text(sketch.save().read_text().replace('lat="47.', 'lat="147.', 1))
+    with pytest.raises(facplan.InputError, match="invalid location"):
+        facplan.read_network(sketch.path)
+    gc.collect()
+
+
 def test_refusals_name_their_cause(sketch, monkeypatch):
     sketch.way((0, 0), (100, 0), highway="footway")
     with pytest.raises(facplan.InputError, match="no road"):
+        facplan.read_network(sketch.save())
+    sketch.way((0, 0), (100, 0), maxheight="2")
+    with pytest.raises(facplan.InputError, match="Too low"):
         facplan.read_network(sketch.save())
     sketch.way((0, 0), (100, 0))
     with pytest.raises(facplan.InputError, match="no fire stations"):
