@@ -19,6 +19,9 @@ BLOCK_CELLS = 2**22
 LANDMARKS = 8
 """Without a map, the costs to and from this many far-flung places stand in for coordinates."""
 
+Check = Callable[[], None]
+"""Called now and then during long work, which it may end by raising."""
+
 Cutter = Callable[[Ints], tuple[Ints, Ints]]
 """From some sites to their runs of points: how many edges each has, and the edges in turn."""
 
@@ -105,7 +108,7 @@ class Distances(ABC):
                 cost, arriving = np.where(sooner, held, cost), np.where(sooner, holder, arriving)
         return costs, places
 
-    def expect_rows(self, count: int) -> None:  # noqa: B027
+    def expect_rows(self, count: int, check: Check | None = None) -> None:  # noqa: B027
         """Get ready to give about `count` rows, in calls of any size."""
 
     def fill(self, sites: Ints, rows: Floats) -> None:
@@ -146,7 +149,7 @@ class Distances(ABC):
             sites, costs = self.sites_within(int(np.min(rows, axis=0).argmax()), np.inf)
             columns.append(np.full(self.shape[0], np.inf))
             columns[-1][sites] = costs
-            rows.append(self.rows(columns[-1].argmin(keepdims=True))[0])
+            rows.append(self.rows(np.array([columns[-1].argmin()]))[0])
         return Locality(_tree_order(np.array(columns)), _tree_order(np.array(rows)))
 
     @cached_property
@@ -204,8 +207,8 @@ class ScaledDistances(Distances):
     def rows(self, sites: Ints) -> Floats:
         return self.plain.rows(sites) * self.priority / self.target
 
-    def expect_rows(self, count: int) -> None:
-        self.plain.expect_rows(count)
+    def expect_rows(self, count: int, check: Check | None = None) -> None:
+        self.plain.expect_rows(count, check)
 
     def cutter(self, radius: float | Floats) -> Cutter:
         return self.plain.cutter(self._plain_radii(radius))

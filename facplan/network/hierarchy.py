@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from facplan.arrays import Bools, Ints, kernel
+from facplan.network.distances import Check
 from facplan.network.search import NEVER, Arcs
 
 MOST_DEGREE = 40
@@ -35,13 +36,15 @@ class Hierarchy:
     place: Ints
 
 
-def contract(arcs: Arcs) -> Hierarchy:
+def contract(arcs: Arcs, check: Check | None = None) -> Hierarchy:
     """Take out the least connected nodes, round by round, keeping all costs among the rest."""
     count, rng = arcs.count, np.random.default_rng(0)
     node, level = np.arange(count), np.full(count, count)
     arcs = _without(arcs, np.zeros(count, bool))
-    cut = [(node[:0], node[:0], node[:0])]
+    cut: list[tuple[Ints, Ints, Ints]] = [(node[:0], node[:0], node[:0])]
     while 0 < len(arcs.head) <= MOST_DEGREE * arcs.count:
+        if check is not None:
+            check()
         leaving, entering = np.diff(arcs.start), np.bincount(arcs.head, minlength=arcs.count)
         growth = leaving * entering + rng.random(arcs.count)
         cheapest = np.argsort(growth)[: arcs.count // 2]
@@ -141,7 +144,7 @@ def _prune(start: Ints, head: Ints, ticks: Ints) -> tuple[Ints, Ints, Ints]:
         while done < seen:
             via = queue[done]
             done += 1
-            budget -= np.int64(start[via + 1] - start[via])
+            budget -= int(start[via + 1]) - int(start[via])
             if budget < 0:
                 break
             so_far = best[via]

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from facplan.arrays import Floats, Ints, members
-from facplan.network.distances import Cutter, Distances, Lister, Locality
+from facplan.network.distances import Check, Cutter, Distances, Lister, Locality
 from facplan.network.graph import Network
 from facplan.network.hierarchy import Hierarchy, contract
 from facplan.network.metric import Metric
@@ -89,7 +89,7 @@ class RoadDistances(Distances):
             if (trips := self.metric.trips(block)) is not block:
                 block[:] = trips
 
-    def expect_rows(self, count: int) -> None:
+    def expect_rows(self, count: int, check: Check | None = None) -> None:
         states = self.network.states
         if count < LEAST_TO_CONTRACT or len(states.node) < LEAST_NODES:
             return
@@ -97,7 +97,8 @@ class RoadDistances(Distances):
             if self._hierarchy is None:
                 nowhere = self.sites[np.arange(0)]
                 roads = wire(states, self.metric.ticks, nowhere, nowhere).arcs
-                _hierarchies.setdefault(states, WeakKeyDictionary())[self.metric] = contract(roads)
+                hierarchy = contract(roads, check)
+                _hierarchies.setdefault(states, WeakKeyDictionary())[self.metric] = hierarchy
 
     def cutter(self, radius: float | Floats) -> Cutter:
         self.expect_rows(len(self.sites))

@@ -8,12 +8,11 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
-from facplan.arrays import Bools, Floats, Ints, kernel
+from facplan.arrays import Bools, Floats, Ints, kernel, trailing_zeros
 from facplan.network.hierarchy import Hierarchy
 from facplan.network.search import Arcs
 from facplan.network.spots import Wiring
@@ -35,7 +34,7 @@ class _Lanes:
     """Arcs and spare labels in one integer type, whose `never` stands for that much or more."""
 
     def __init__(self, up: Arcs, down: Arcs, kind: type[np.signedinteger]) -> None:
-        self.never = kind(np.iinfo(kind).max // 2)
+        self.never: Any = kind(np.iinfo(kind).max // 2)
         self.up, self.down = (
             (arcs.start, arcs.head, np.minimum(arcs.ticks, self.never).astype(kind))
             for arcs in (up, down)
@@ -209,7 +208,7 @@ def _highest(labels: Ints, never: int) -> int:
     for node in range(len(labels)):
         for lane in range(labels.shape[1]):
             highest = max(highest, labels[node, lane] if labels[node, lane] < never else whole(0))
-    return highest
+    return int(highest)
 
 
 @kernel

@@ -6,7 +6,7 @@ hundred runs or so, and a sum over it is that many differences of one prefix sum
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -82,7 +82,7 @@ class Disks:
 
     def over(self, kept: Bools) -> "Disks":
         """The same disks with only some points, renumbered in order."""
-        number = offsets(kept).astype(np.uint32)
+        number = offsets(kept.view(np.int8)).astype(np.uint32)
         return Disks(*_renumber(self.start, self.edges, number), int(number[-1]))
 
     def nested(self, reach: int) -> Bools:
@@ -91,25 +91,29 @@ class Disks:
 
 
 def _cut(distances: Distances, radius: float, sites: Ints, effort: Effort) -> tuple[Ints, Ints]:
-    cutter, held = distances.cutter(radius), [0]
-    step = LANES * max(1, BATCH_CELLS // LANES // distances.shape[1])
+    check_clock(effort)
+    cutter, points = distances.cutter(radius), distances.shape[1]
+    step = LANES * max(1, BATCH_CELLS // LANES // points)
+    if len(sites) <= step:
+        return cutter(sites)
+    if len(sites) * points > MOST_EDGES:
+        sample = sites[:: len(sites) // LANES + 1]
+        if cutter(sample)[0].mean() * len(sites) > MOST_EDGES:
+            raise InputError(
+                f"What {len(sites):,} sites reach would take over 2 GB to hold. Give fewer --sites."
+            )
 
     def cut(first: int) -> tuple[Ints, Ints]:
-        if effort.is_spent:
-            raise OutOfTimeError
-        if sum(held) > MOST_EDGES:
-            raise InputError(
-                f"What {len(sites):,} sites reach would take over {MOST_EDGES >> 28} GB to hold. "
-                "Give fewer --sites."
-            )
-        sizes, edges = cutter(sites[first : first + step])
-        held.append(len(edges))
-        return sizes, edges
+        check_clock(effort)
+        return cutter(sites[first : first + step])
 
-    if len(sites) <= step:
-        return cut(0)
     sizes, edges = zip(*effort.map(cut, range(0, len(sites), step)), strict=True)
     return np.concatenate(sizes), np.concatenate(edges)
+
+
+def check_clock(effort: Effort) -> None:
+    if effort.is_spent:
+        raise OutOfTimeError
 
 
 @kernel
@@ -138,7 +142,7 @@ def _weigh(start: Ints, edges: Ints, weight: Floats) -> Floats:
 
 
 @kernel
-def _depth(start: Ints, edges: Ints, which: Ints, amounts: Floats, changes: Floats) -> Floats:
+def _depth(start: Ints, edges: Ints, which: Ints, amounts: Any, changes: Any) -> Any:
     """Turn `changes`, all zero, into the sum of `amounts` over each point's disks."""
     for i in range(len(which)):
         own = edges[start[which[i]] : start[which[i] + 1]]

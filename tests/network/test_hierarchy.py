@@ -103,7 +103,7 @@ def test_sweeps_and_disks_equal_searches(kind, seed):
 
 def test_copies_share_one_hierarchy_and_a_few_rows_build_none(monkeypatch):
     built, contract = [], roads_module.contract
-    monkeypatch.setattr(roads_module, "contract", lambda arcs: built.append(1) or contract(arcs))
+    monkeypatch.setattr(roads_module, "contract", lambda *how: built.append(1) or contract(*how))
     network, every = grid(None), np.arange(576)
     roads = RoadDistances(network, network.metrics["time"], *[Spots.at_nodes(every)] * 2)
     few = roads.rows(every[:50])

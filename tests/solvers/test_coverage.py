@@ -7,14 +7,16 @@ import numpy as np
 import pytest
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from facplan.errors import InfeasibleError
+from facplan.errors import InfeasibleError, InputError
 from facplan.model.evaluate import serve
 from facplan.model.problem import Problem
 from facplan.network.points import PointDistances
+from facplan.solvers import disks
 from facplan.solvers.effort import Effort
 from facplan.solvers.exact.coverage import most_coverage
 from facplan.solvers.exact.percentile import fewest_for_share, least_percentile
-from tests.oracle import allowed_plans, best_value, random_problem
+from facplan.solvers.exact.weighing import search
+from tests.oracle import allowed_plans, best_value, random_distances, random_problem
 
 SOLVERS = {
     "coverage": most_coverage,
@@ -132,3 +134,31 @@ def test_a_hint_stands_when_there_is_no_time():
     problem = scattered(1, "percentile", k=5, share=0.9)
     best, value = solved(problem)
     assert solved(problem, hint=best, time_limit=0)[1] == value
+
+
+@pytest.mark.parametrize("objective", ["coverage", "percentile"])
+def test_the_clock_also_stops_the_building_of_the_hierarchy(objective):
+    roads, _ = random_distances(np.random.default_rng(0), "roads", 250, 250)
+    problem = Problem.over(roads, objective=objective, k=4, within=50.0, share=0.9)
+    selection, _ = solved(problem, time_limit=0)
+    assert len(selection.sites) == 4
+    assert roads._hierarchy is None
+
+
+def test_disks_too_large_to_hold_are_refused(monkeypatch):
+    monkeypatch.setattr(disks, "MOST_EDGES", 100)
+    monkeypatch.setattr(disks, "BATCH_CELLS", 1)
+    with pytest.raises(InputError, match="fewer --sites"):
+        solved(scattered(1, "coverage", 200, 200, k=3, within=0.3))
+
+
+@pytest.mark.parametrize("objective", SOLVERS)
+def test_highs_finishes_what_it_is_handed(objective, monkeypatch):
+    """Normally only problems too large to enumerate get that far."""
+    monkeypatch.setattr(search, "PATIENCE", 1)
+    monkeypatch.setattr(search, "MANY_STATIONS", 1)
+    for seed in range(60, 110):
+        problem, tables = random_problem(seed, objective, sites=10, points=14)
+        if (best := best_value(problem, tables)) < np.inf:
+            selection, value = solved(problem)
+            assert value == selection.bound == best

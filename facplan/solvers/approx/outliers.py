@@ -15,6 +15,7 @@ from facplan.model.problem import Problem
 from facplan.model.selection import Selection
 from facplan.network.distances import BLOCK_CELLS
 from facplan.solvers.approx.guarantee import concluded
+from facplan.solvers.disks import check_clock
 from facplan.solvers.effort import Effort
 from facplan.solvers.exact.weighing.arranged import Arranged
 from facplan.solvers.threshold import LONGEST, Failed, Passed, Threshold, least_threshold
@@ -44,7 +45,7 @@ def heaviest_disks(problem: Problem, effort: Effort) -> Selection:
     the disks that meet the chosen one, not everything within 3δ, so the bound also holds on
     one-way roads.
     """
-    arranged = Arranged(problem)
+    arranged = Arranged(problem, effort)
     first = arranged.selected(arranged.first_plan(effort))
     try:
         found = _search(arranged, min(serve(problem, first).value, LONGEST), effort)
@@ -68,8 +69,7 @@ def pick_disks(arranged: Arranged, delta: float, effort: Effort) -> Picks | None
     sites: list[int] = []
     chosen, expanded = [], []
     while len(sites) + len(problem.fixed) < problem.k:
-        if effort.is_spent:
-            raise OutOfTimeError
+        check_clock(effort)
         weights = disks.weigh(cover.weight * is_left)
         if weights.max() <= 0:
             break
@@ -88,6 +88,7 @@ def pick_disks(arranged: Arranged, delta: float, effort: Effort) -> Picks | None
 
 def _search(arranged: Arranged, high: float, effort: Effort) -> Threshold[Picks]:
     """Bisect among the costs of one block of rows, and between two of them only if need be."""
+    check_clock(effort)
     problem, failures = arranged.problem, [0.0]
 
     @cache

@@ -20,7 +20,7 @@ def most_coverage(problem: Problem, effort: Effort) -> Selection:
         Its bound is a share that no plan exceeds, and its certificate the multipliers of the
         linear program. Branching closes what gap they leave.
     """
-    arranged, total = Arranged(problem), problem.total_weight
+    arranged, total = Arranged(problem, effort), problem.total_weight
     radius = np.inf if problem.within is None else problem.within
     plan = arranged.first_plan(effort)
     try:

@@ -35,7 +35,7 @@ def least_percentile(problem: Problem, effort: Effort) -> Selection:
     InfeasibleError
         On proof that no plan has a route to enough of the weight.
     """
-    descent = _Descent(Arranged(problem), effort)
+    descent = _Descent(Arranged(problem, effort), effort)
     with suppress(OutOfTimeError):
         descent.approach()
         while not effort.is_done(descent.value, descent.bound) and descent.tighten():
@@ -137,7 +137,7 @@ def fewest_for_share(problem: Problem, effort: Effort) -> Selection:
     InfeasibleError
         On proof that `problem.k` stations are too few.
     """
-    arranged = Arranged(problem)
+    arranged = Arranged(problem, effort)
     radius = np.inf if problem.within is None else problem.within
     thinning = _Thinning(arranged.cover(radius, effort), arranged.need, effort)
     thinning.run(arranged.first_plan(effort) if effort.hint else arranged.every_site[:0])

@@ -5,10 +5,12 @@ from functools import cached_property
 import numpy as np
 
 from facplan.arrays import Floats, Ints
+from facplan.errors import OutOfTimeError
 from facplan.model.problem import Problem
 from facplan.model.selection import Certificate
+from facplan.network.distances import Locality
 from facplan.network.matrix import MatrixDistances
-from facplan.solvers.disks import Disks
+from facplan.solvers.disks import Disks, check_clock
 from facplan.solvers.effort import Effort
 from facplan.solvers.exact.weighing.cover import Cover
 
@@ -19,12 +21,12 @@ MOST_TABULATED = 40_000
 class Arranged:
     """Plans here are places in `sites`, which leads back to the problem's own numbers."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, effort: Effort) -> None:
         self.problem = problem
-        self.sites, self.points = problem.distances.locality
+        self.sites, self.points = _locality(problem, effort)
         self.metrics = [metric.take(self.sites, self.points) for metric in problem.judged]
         self.every_site = np.arange(len(self.sites))
-        if len(self.sites) * len(self.points) <= MOST_TABULATED:
+        if len(self.sites) * len(self.points) <= MOST_TABULATED and not effort.is_spent:
             self.metrics = [MatrixDistances(each.rows(self.every_site)) for each in self.metrics]
         self.weight = problem.weight[self.points].astype(float)
         self.is_existing = problem.is_existing[self.sites]
@@ -62,6 +64,16 @@ class Arranged:
         multipliers = prices[layer, point] * self.weight[point]
         metrics = layer if len(prices) > 1 else None
         return Certificate("coverage", proves, self.points[point], multipliers, radius, metrics)
+
+
+def _locality(problem: Problem, effort: Effort) -> Locality:
+    """The best orders; or if time runs out first, any, since no disk will then be built."""
+    try:
+        for metric in problem.judged:
+            metric.expect_rows(len(problem.sites), lambda: check_clock(effort))
+    except OutOfTimeError:
+        return Locality(np.arange(len(problem.sites)), np.arange(len(problem.demand)))
+    return problem.distances.locality
 
 
 def _firsts(values: Ints) -> Ints:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from facplan.arrays import Bools, Floats, Ints
+from facplan.arrays import Bools, Floats, Ints, totals
 from facplan.solvers.disks import Disks
 
 ROUNDING = 1e-11
@@ -93,4 +93,4 @@ class Cover:
         kept[leader] = True
         group = (np.cumsum(kept) - 1)[leader][kind][np.cumsum(begins) - 1]
         disks = self.disks.over(np.tile(kept, self.layers))
-        return replace(self, disks=disks, weight=np.bincount(group, self.weight)), group
+        return replace(self, disks=disks, weight=totals(group, self.weight)), group
