@@ -14,6 +14,7 @@ from facplan.api.locate import amounts, locate, read_places, reading_for
 from facplan.api.options.base import takes
 from facplan.api.options.roads import AuditOptions
 from facplan.api.read import read_ground
+from facplan.arrays import Floats
 from facplan.errors import InputError
 from facplan.io.grounds.base import Ground, Located, Role
 from facplan.io.output import check_free, writing_folder
@@ -144,7 +145,7 @@ def _audit_places(ground: Ground, options: AuditOptions) -> tuple[list[Finding],
     starts = {"a site": sites}
     if options.stations is not None:
         starts["a station"] = find(options.stations, "site")
-    weight = np.ones(len(demand))
+    weight: Floats = np.ones(len(demand))
     if options.weight is not None:
         weight = amounts(demand, options.weight, "--weight", blank=0.0)
         weight = weight if demand.portion is None else weight * demand.portion

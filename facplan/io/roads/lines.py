@@ -133,7 +133,8 @@ def _roads(
 
     class_from, kinds = road_classes(*chosen(hints.class_column))
     sense_from, senses = directions(*chosen(hints.oneway_column), hints.oneway_codes)
-    limit_from, limits = None, np.zeros((len(table), 2))
+    limit_from = None
+    limits: Floats = np.zeros((len(table), 2))
     if rules.profile.speed is None:
         in_feet = "foot" in pyproj.CRS(crs).axis_info[0].unit_name
         limit_from, limits = speed_limits(
