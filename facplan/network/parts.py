@@ -39,17 +39,22 @@ class Parts:
     @cached_property
     def arrivable(self) -> Bools:
         """The streets that can be driven to from the town."""
-        return self._connected(self._states.tail, self._states.head)
+        states = self._states
+        is_reached = reached(len(states.node), self._town_states, states.tail, states.head)
+        return self._streets_of(is_reached[states.tail])
 
     @cached_property
     def leavable(self) -> Bools:
         """The streets from which the town can be driven to."""
-        return self._connected(self._states.head, self._states.tail)
+        states, end = self._states, self._states.head
+        leads_in = reached(len(states.node), self._town_states, states.head, states.tail)
+        if states.private is not None:  # a trip that begins on a private road may still leave it
+            end = np.where(states.private[states.lane // 2], states.node[end], end)
+        return self._streets_of(leads_in[end])
 
-    def _connected(self, tail: Ints, head: Ints) -> Bools:
-        is_reached = reached(len(self._states.node), self._town_states, tail, head)
+    def _streets_of(self, arcs: Bools) -> Bools:
         streets = np.zeros(self._streets, bool)
-        streets[self._states.lane[is_reached[tail]] // 2] = True
+        streets[self._states.lane[arcs] // 2] = True
         return streets
 
 

@@ -136,10 +136,8 @@ class _Roads:
 
     def traps(self) -> Iterator[Finding]:
         arrivable, leavable = self.parts.arrivable, self.parts.leavable
-        # A private road that joins two public ones is one-way only as a rule against short cuts.
-        public = np.True_ if self.network.private is None else ~self.network.private
         for which, why in ((arrivable & ~leavable, "out"), (leavable & ~arrivable, "in")):
-            for streets in self._pieces(which & public):
+            for streets in self._pieces(which):
                 yield self._finding(TRAP, streets, f", with no way {why}")
 
     def guesses(self) -> Iterator[Finding]:

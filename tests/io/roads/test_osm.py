@@ -92,6 +92,11 @@ def test_untagged_streets_behind_a_private_road_are_reached_and_can_be_left(sket
     assert drive(roads, (0, 0), (500, 0)) == drive(roads, (500, 0), (0, 0)) == near(50)
 
 
+def test_a_station_on_a_private_road_between_public_ones_leaves_by_either_end(sketch):
+    roads = facplan.read_network(with_detour(sketch, access="private"), speed="36km/h")
+    assert [drive(roads, (80, 0), end) for end in (WEST, EAST)] == [near(18), near(22)]
+
+
 def test_ferries_are_off_unless_asked_for_and_then_wait_once(sketch):
     sketch.way((0, 0), (100, 0))
     sketch.way((100, 0), (600, 0), route="ferry", duration="00:05")
