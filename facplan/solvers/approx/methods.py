@@ -80,6 +80,8 @@ METHODS: list[Method] = [
     Method("capacitated-5", "khuller_sussmann:sharing_sites", "worst", "", "capacity share-sites"),
     Method("capacitated-6", "khuller_sussmann:through_links", "worst", "", "capacity"),
     Method("capacitated-7", "khuller_sussmann:through_deputies", "worst", "", "capacity"),
+    Method("primal-dual", "facility_location:facility_location", "cost", "outliers weight"),
+    Method("half-loads", "least_load:half_loads", "cost", "weight split", "min-load"),
 ]
 
 
