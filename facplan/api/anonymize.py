@@ -1,5 +1,6 @@
 """Publish records in groups."""
 
+import math
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import pandas as pd
 from facplan.api.options.anonymize import AnonymizeOptions
 from facplan.api.options.base import takes
 from facplan.api.records import read_records
-from facplan.arrays import Ints
+from facplan.arrays import Bools, Ints
 from facplan.clustering.anonymity.publish import Release, Request, publish
 from facplan.clustering.records import Records
 from facplan.errors import InputError, listed
@@ -18,10 +19,13 @@ from facplan.io.output import check_free, writing_file
 from facplan.io.spreadsheet import write_csv
 from facplan.io.table import Table, read_table
 from facplan.model.units import counted, quantity, spoken
+from facplan.network.points import EARTH_RADIUS_M
 from facplan.solvers.effort import Effort, all_cores
 
 _SAME_PLACE_M = 5.0
 """About the width of a narrow house."""
+_OPEN_SEA_DEGREES = 4.0
+"""No mainland is this near to 0, 0."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +105,7 @@ def anonymize(file: Any, **options: Any) -> Anonymized:
     request = _request(records, chosen)
     effort = Effort(chosen.time_limit, seed=chosen.seed, workers=chosen.workers or all_cores())
     release = publish(records, request, effort)
+    _refuse_unplaced(table, records, release.labels >= 0)
     sizes = np.bincount(release.labels[release.labels >= 0])
     result = Anonymized(
         table=pd.DataFrame(release.means.repeat(sizes, axis=0), columns=list(records.names)),
@@ -117,7 +122,7 @@ def anonymize(file: Any, **options: Any) -> Anonymized:
     )
     if chosen.out is not None:
         with writing_file(chosen.out) as scratch:
-            write_csv(result.table, scratch)
+            write_csv(result.table.set_axis(_headings(records.names), axis=1), scratch)
     return result
 
 
@@ -140,9 +145,33 @@ def _request(records: Records, options: AnonymizeOptions) -> Request:
         if not (records.place and is_distinct):
             raise InputError("--same-place needs lon and lat, or x and y, and no --no-distinct.")
         return replace(request, same_within=quantity(options.same_place).measured_in("m"))
-    # Eastings and northings are in feet or metres. Smaller x and y might be in any unit.
-    has_scale = records.is_degrees or np.abs(records.values[:, records.place]).max(initial=0) > 1e4
-    return replace(request, same_within=_SAME_PLACE_M * has_scale) if is_distinct else request
+    return replace(request, same_within=_house_width(records)) if is_distinct else request
+
+
+def _house_width(records: Records) -> float:
+    """In the unit of the place. Eastings are feet or metres, and smaller x and y may be degrees."""
+    if not records.place:
+        return 0.0
+    is_length = records.is_degrees or np.abs(records.values[:, records.place]).max() > 1e4
+    return _SAME_PLACE_M if is_length else math.degrees(_SAME_PLACE_M / EARTH_RADIUS_M)
+
+
+def _refuse_unplaced(table: Table, records: Records, is_kept: Bools) -> None:
+    """Geocoders put failures at 0, 0. Everyone knows that place, so it hides nobody in a mean."""
+    if records.is_degrees:
+        away = np.abs(records.values[:, records.place]).max(axis=1)
+        if away[away > 0].min(initial=np.inf) > _OPEN_SEA_DEGREES and (is_kept & (away == 0)).any():
+            row = table.where(int(np.argmax(is_kept & (away == 0))))
+            raise InputError(
+                f"{row}: longitude and latitude are both 0, as when an address was not found. "
+                f"Remove such rows ({int((away == 0).sum()):,} in all), or give them a place."
+            )
+
+
+def _headings(names: tuple[str, ...]) -> list[str]:
+    """Columns known only by number get a word, or their headings would read as a lone record."""
+    is_numbered = all(name.isdigit() for name in names)
+    return [f"column_{name}" if is_numbered else name for name in names]
 
 
 def _notes(table: Table, records: Records, release: Release, effort: Effort) -> list[str]:

@@ -1,7 +1,5 @@
 """Read what the clustering functions are given: records, or distances among points."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,10 +9,7 @@ from facplan.api.options.columns import ColumnOptions
 from facplan.api.options.problem import TravelOptions
 from facplan.clustering.records import Records
 from facplan.errors import InputError, listed
-from facplan.io.coordinates import coordinates_in, named_columns
-from facplan.io.headings import plain, words
-from facplan.io.places import LATITUDE, LONGITUDE, X, Y, coordinate_columns, read_positions
-from facplan.io.reference import LON_LAT
+from facplan.io.coordinates import chosen_columns, coordinates_named, place_among, with_positions
 from facplan.io.table import Table, read_table
 from facplan.network.distances import Distances
 from facplan.network.matrix import CostMatrix
@@ -27,20 +22,15 @@ LARGEST = 1e100
 
 def read_records(table: Table, options: ColumnOptions, id: str | None = None) -> Records:
     """The columns that the options name, or the usual ones. A layer's shapes count as two."""
-    table = _with_positions(table)
-    names = named_columns(table, options.columns) or coordinates_in(table, (), False, id).names
+    table = with_positions(table)
+    names = chosen_columns(table, options.columns, id)
     if len(names) > MOST_COLUMNS:
         raise InputError(f"The limit is {MOST_COLUMNS:,} columns, not {len(names):,}.")
     values = np.column_stack([table.numbers(name) for name in names])
     for name, column in zip(names, values.T, strict=True):
         table.refuse(np.abs(column) > LARGEST, name, f"is {{}}, past the limit of {LARGEST:g}")
-    degrees = _pair(names, LONGITUDE, LATITUDE)
-    place = degrees or _pair(names, X, Y)
-    if options.lon_lat and not place:
-        if len(names) != 2:
-            raise InputError(f"--lon-lat cannot tell which two of {listed(names)} are meant.")
-        place = (0, 1)
-    if is_degrees := bool(degrees) if options.lon_lat is None else options.lon_lat:
+    place, is_degrees = place_among(names, options.lon_lat)
+    if is_degrees:
         advice = "Check the two columns, or give --no-lon-lat"
         for at, most, kind in zip(place, (360, 90), ("longitude", "latitude"), strict=True):
             table.refuse(np.abs(values[:, at]) > most, names[at], f"is {{}}, no {kind}. {advice}")
@@ -59,12 +49,7 @@ def point_distances(source: Any, options: ColumnOptions | None = None) -> Distan
 
 
 def straight_distances(records: Records) -> PointDistances:
-    if records.is_degrees and not records.is_on_earth:
-        raise InputError(
-            f"Degrees cannot be mixed with other columns, as in {listed(records.names)}. "
-            "Name the two with --columns, or give --no-lon-lat to use all as they are."
-        )
-    if not records.is_degrees:
+    if coordinates_named(records.names, records.is_degrees).kind == "plane":
         return PointDistances(records.values, records.values)
     rows = records.positions(records.values)
     return PointDistances(rows, rows, spherical=True, unit="m")
@@ -102,23 +87,3 @@ def along_network(table: Table, network: Any, options: TravelOptions) -> Distanc
             "Remove them, or raise --join-within."
         )
     return metrics.between(ground, points, points)[0]
-
-
-def _with_positions(table: Table) -> Table:
-    if table.geometry is None or coordinate_columns(table):
-        return table
-    if (found := read_positions(table, None)) is None:
-        return table
-    names = ("lon", "lat") if found.crs else ("x", "y")
-    columns = dict(zip(names, found.to(LON_LAT).xy.T, strict=True))
-    return replace(table, frame=table.frame.assign(**columns))
-
-
-def _pair(names: Sequence[str], *kinds: Sequence[str]) -> tuple[int, ...]:
-    """The columns headed as each of `kinds`, even among other words: ``Incident Latitude``."""
-    found = [
-        [at for at, name in enumerate(names) if {plain(name), *words(name)} & set(map(plain, kind))]
-        for kind in kinds
-    ]
-    pair = tuple(places[0] for places in found if places)
-    return pair if len(set(pair)) == len(kinds) else ()

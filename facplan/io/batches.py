@@ -16,10 +16,9 @@ from numpy.typing import NDArray
 from facplan.arrays import Floats
 from facplan.errors import InputError
 from facplan.io import numerals
-from facplan.io.coordinates import Coordinates
+from facplan.io.coordinates import Coordinates, with_positions
 from facplan.io.headings import renamed
-from facplan.io.places import LATITUDE, LONGITUDE, X, Y, coordinate_columns, read_positions
-from facplan.io.reference import LON_LAT
+from facplan.io.places import coordinate_columns
 from facplan.io.table import Table
 
 BATCH_ROWS = 2**17
@@ -130,7 +129,7 @@ class TableReader(Reader):
     """A table that is already in memory. A layer's shapes become two columns."""
 
     def __init__(self, table: Table) -> None:
-        self._table = table if table.geometry is None else _with_positions(table)
+        self._table = with_positions(table)
         self.name = table.name
         self.sample = replace(self._table, frame=self._table.frame.iloc[:SAMPLE_ROWS])
 
@@ -186,19 +185,6 @@ class ParquetReader(TableReader):
 
 def _frame(batch: pa.RecordBatch, headings: list[str]) -> pd.DataFrame:
     return batch.rename_columns(headings).to_pandas(ignore_metadata=True, use_threads=False)
-
-
-def _with_positions(table: Table) -> Table:
-    """Put a layer's points in place of any columns that could be taken for them."""
-    found = read_positions(table, None, np.nan)
-    plain = Table(table.name, pd.DataFrame(table.frame[table.columns]), "", table.is_file)
-    if found is None:
-        return plain
-    xy, headings = (
-        (found.to(LON_LAT).xy, (LONGITUDE, LATITUDE)) if found.crs else (found.xy, (X, Y))
-    )
-    names = (plain.find(*usual) or usual[0] for usual in headings)
-    return replace(plain, frame=plain.frame.assign(**dict(zip(names, xy.T, strict=True))))
 
 
 def _numbers(table: Table, column: str, mark: str | None) -> Floats:

@@ -1,7 +1,7 @@
 """Which columns of a table are the coordinates of its rows, and how distance is measured."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 from facplan.arrays import Floats
 from facplan.errors import InputError, listed
 from facplan.io.headings import is_label, plain, words
-from facplan.io.places import LATITUDE, LONGITUDE, X, Y, coordinate_columns
+from facplan.io.places import LATITUDE, LONGITUDE, X, Y, coordinate_columns, read_positions
 from facplan.io.reference import LON_LAT, moved
 from facplan.io.table import Table
 
@@ -38,37 +38,65 @@ class Coordinates:
 
     def xy(self, points: Floats, crs: str | None) -> Floats:
         """Points with two coordinates as eastings and northings in another system."""
-        is_reversed = _among(self.names[:1], LATITUDE + Y) or _among(self.names[1:], LONGITUDE + X)
+        is_reversed = place_among(self.names, lon_lat=True)[0] == (1, 0)
         return moved(np.asarray(points, float)[:, :: -1 if is_reversed else 1], self.system, crs)
 
 
 def coordinates_in(
     table: Table, columns: Sequence[str] = (), lon_lat: bool | None = None, id: str | None = None
 ) -> Coordinates:
+    """The chosen columns as axes of one space, which degrees cannot share with anything else."""
+    names = chosen_columns(table, columns, id)
+    return coordinates_named(names, is_degrees=place_among(names, lon_lat)[1])
+
+
+def coordinates_named(names: tuple[str, ...], is_degrees: bool) -> Coordinates:
+    if is_degrees and len(names) != 2:
+        raise InputError(
+            f"Degrees cannot be mixed with other columns, as in {listed(names)}. "
+            "Name two with --columns, or give --no-lon-lat to use all as they are."
+        )
+    return Coordinates(names, "lon-lat" if is_degrees else "plane")
+
+
+def chosen_columns(table: Table, columns: Sequence[str], id: str | None = None) -> tuple[str, ...]:
     """The given `columns`; else longitude and latitude; else x, y and z; else all the numbers.
 
-    Each of `columns` may list several, with commas. Unless `lon_lat` decides it, the headings
-    say whether the coordinates are degrees.
+    Each of `columns` may list several, with commas. They come back as the table spells them.
     """
-    names = named_columns(table, columns) or _usual(table, id and table.column(id))
-    lon, lat = (_among(names, headings) for headings in (LONGITUDE, LATITUDE))
-    if not (bool(lon and lat) if lon_lat is None else lon_lat):
-        return Coordinates(names)
-    if len(names) != 2:
-        raise InputError(
-            f"Great circles need a longitude and a latitude alone, but the columns are "
-            f"{listed(names)}. Name two with --columns, or give --no-lon-lat for straight lines."
-        )
-    return Coordinates(names, "lon-lat")
-
-
-def named_columns(table: Table, columns: Sequence[str]) -> tuple[str, ...]:
-    """The headings that `columns` ask for, as the table spells them."""
     lists = ([typed] if typed in table.columns else typed.split(",") for typed in columns)
     names = tuple(table.column(name.strip()) for several in lists for name in several)
     if len(set(names)) < len(names):
         raise InputError(f"--columns names a column twice: {listed(names)}.")
-    return names
+    return names or _usual(table, id and table.column(id))
+
+
+def place_among(names: Sequence[str], lon_lat: bool | None) -> tuple[tuple[int, ...], bool]:
+    """Which two of `names` run east and north, if any do, and whether they are degrees.
+
+    Unless `lon_lat` decides that, the headings do.
+    """
+    degrees = _pair(names, LONGITUDE, LATITUDE)
+    place = degrees or _pair(names, X, Y)
+    if lon_lat and not place:
+        if len(names) != 2:
+            raise InputError(f"--lon-lat cannot tell which two of {listed(names)} are meant.")
+        is_reversed = _headed(names[:1], LATITUDE + Y) or _headed(names[1:], LONGITUDE + X)
+        place = (1, 0) if is_reversed else (0, 1)
+    return place, bool(degrees) if lon_lat is None else lon_lat
+
+
+def with_positions(table: Table) -> Table:
+    """Put a layer's points in place of its shapes, and of columns that could be taken for them."""
+    if table.geometry is None:
+        return table
+    flat = Table(table.name, pd.DataFrame(table.frame[table.columns]), "", table.is_file)
+    if (found := read_positions(table, None, np.nan)) is None:
+        return flat
+    headings = (LONGITUDE, LATITUDE) if found.crs else (X, Y)
+    names = (flat.find(*usual) or usual[0] for usual in headings)
+    columns = dict(zip(names, found.to(LON_LAT).xy.T, strict=True))
+    return replace(flat, frame=flat.frame.assign(**columns))
 
 
 def _usual(table: Table, id: str | None) -> tuple[str, ...]:
@@ -77,7 +105,10 @@ def _usual(table: Table, id: str | None) -> tuple[str, ...]:
     if (pair := coordinate_columns(filled)) and id not in pair:
         height = None if pair[2] else table.find("z")
         return (*pair[:2], height) if height and filled.is_numeric(height) else pair[:2]
-    numeric = (column for column in table.columns if column != id and table.is_numeric(column))
+    numeric = [column for column in table.columns if column != id and table.is_numeric(column)]
+    lon, lat = _headed(numeric, LONGITUDE), _headed(numeric, LATITUDE)
+    if len(lon) == len(lat) == 1 and lon != lat:
+        return numeric[lon[0]], numeric[lat[0]]
     if names := tuple(column for column in numeric if not _identifies(table, column)):
         return names
     if not len(table):
@@ -99,5 +130,13 @@ def _identifies(table: Table, column: str) -> bool:
     return bool(cells.str.isdigit().all()) and 2 * cells.nunique() > len(cells)
 
 
-def _among(names: Sequence[str], headings: Sequence[str]) -> str | None:
-    return next((name for name in names if plain(name) in map(plain, headings)), None)
+def _headed(names: Sequence[str], headings: Sequence[str]) -> list[int]:
+    """Where `names` have one of `headings`: first alone, then as in ``Incident Latitude``."""
+    wanted = set(map(plain, headings))
+    found = [at for at, name in enumerate(names) if wanted & {plain(name), *words(name)}]
+    return sorted(found, key=lambda at: plain(names[at]) not in wanted)
+
+
+def _pair(names: Sequence[str], east: Sequence[str], north: Sequence[str]) -> tuple[int, ...]:
+    pair = (*_headed(names, east)[:1], *_headed(names, north)[:1])
+    return pair if len(set(pair)) == 2 else ()

@@ -176,3 +176,37 @@ def test_bad_requests_are_refused_and_write_nothing(cli, tmp_path, monkeypatch, 
     assert ran.status == 2
     assert message in ran.err
     assert [path.name for path in tmp_path.iterdir()] == ["calls.csv"]
+
+
+def test_degrees_headed_x_and_y_do_not_give_a_household_away():
+    """Three calls from each house, with a geocoder's scatter, once made a group of their own."""
+    homes = calls(20)[["lon", "lat"]].to_numpy()
+    given = homes.repeat(3, axis=0) + np.random.default_rng(0).normal(0, METRE / 2, (60, 2))
+    public = facplan.anonymize(pd.DataFrame(given, columns=["x", "y"]), min_size=3)
+    assert public.smallest >= 9
+    assert cdist(homes, public.table).min() > 5 * METRE
+
+
+def test_addresses_that_were_not_found_enter_no_mean():
+    given = calls(30)
+    given.loc[[3, 7], ["lon", "lat"]] = 0
+    with pytest.raises(facplan.InputError, match=r"both 0.*2 in all"):
+        facplan.anonymize(given, min_size=3)
+    assert facplan.anonymize(given, min_size=3, outliers=2).table.lon.min() > 13
+
+
+def test_headings_of_a_headerless_file_do_not_read_as_a_record(tmp_path):
+    np.savetxt(source := tmp_path / "bare.csv", np.arange(12).reshape(6, 2), delimiter=",")
+    facplan.anonymize(source, min_size=3, out=tmp_path / "public.csv")
+    assert list(pd.read_csv(tmp_path / "public.csv")) == ["column_1", "column_2"]
+
+
+def test_all_three_commands_find_a_place_among_other_words():
+    """The phone number was published, and streams took such degrees for a plane."""
+    plain = calls(40)[["lon", "lat"]]
+    worded = pd.DataFrame({"Incident Latitude": plain.lat, "Incident Longitude": plain.lon})
+    given = worded.assign(phone=np.random.default_rng(0).integers(10**9, size=40))
+    assert set(facplan.anonymize(given, min_size=3).table) == set(worded)
+    assert (facplan.cluster(given, c=2).labels == facplan.cluster(plain, c=2).labels).all()
+    for columns in ([], list(worded)):
+        assert facplan.stream(given, k=2, columns=columns).value == facplan.stream(plain, k=2).value

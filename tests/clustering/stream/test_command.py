@@ -192,7 +192,7 @@ def test_the_second_pass_lists_the_outliers(cli):
         ("id,name\n1,a\n", (), "no coordinates"),
         ("lon,lat\n1,2\n500000,4000000\n", (), "row 3: (500000.0, 4000000.0) is no place"),
         ("x;y\n1.200;3.400\n", (), "whether that mark is for decimals"),
-        ("lon,lat,t\n1,2,3\n", ("--columns", "lon,lat,t"), "a longitude and a latitude alone"),
+        ("lon,lat,t\n1,2,3\n", ("--columns", "lon,lat,t"), "Degrees cannot be mixed"),
         (CLEAN, ("--columns", "a,c"), 'no column "c"'),
         (CLEAN, ("--method", "doubling", "--outliers", 1), "cannot honour --outliers"),
         (CLEAN, ("--method", "doubling", "--eps", 0.1), "cannot honour --eps"),
