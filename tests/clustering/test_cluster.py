@@ -138,3 +138,9 @@ def test_the_reference_shapes_are_found_better_than_by_lumbermark(data):
         found = {c: facplan.cluster(points, c=c).labels for c in set(map(max, references))}
         scores.append(max(adjusted_rand_score(r[r > 0], found[r.max()][r > 0]) for r in references))
     assert np.mean(scores) > peers.lumbermark.mean()
+
+
+def test_repeats_count_towards_the_least_size():
+    """A stray once became a cluster, and was filled up by splitting a place in two."""
+    found = facplan.cluster([[1, 1]] * 20 + [[5, 5]] * 20 + [[9, 1]], c=2)
+    assert found.labels.tolist() == [0] * 20 + [1] * 21

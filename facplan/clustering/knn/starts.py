@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
@@ -21,12 +22,20 @@ _SAMPLE, _SAMPLE_EACH = 2**14, 100
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Distinct places, how many points each stands for, and the clusters wanted of them."""
+    """Distinct places, how many points each stands for, and the clusters wanted of them.
+
+    `share` is the least part of all the points that a cluster may hold.
+    """
 
     space: Neighbours
     counts: Ints
     clusters: int
-    min_size: int
+    share: Fraction
+
+    @property
+    def min_size(self) -> int:
+        """The least number of places in a cluster, if points were spread evenly over them."""
+        return max(1, int(self.share * len(self.space)))
 
     @cached_property
     def graph(self) -> Graph:
@@ -66,8 +75,10 @@ def by_cut(sample: Sample) -> Ints:
         [cuts.cut_saved, cuts.weight_shared],
     )
 
+    least = max(1, int(sample.share * int(sample.counts.sum())))
+
     def fault(labels: Ints) -> tuple[int, float]:
-        short = np.bincount(labels, minlength=sample.clusters) < sample.min_size
+        short = np.bincount(labels, sample.counts, sample.clusters) < least
         return int(short.sum()), cuts.normalised_cut(strengths, labels)
 
     found = [
@@ -97,7 +108,7 @@ def first_phase(space: Neighbours, method: str, clusters: int, min_size: int) ->
     counts = _repeats(few)
     if clusters <= len(kept := np.flatnonzero(counts)) < len(few):
         chosen, few, counts = chosen[kept], few.among(kept), counts[kept]
-    sample = Sample(few, counts.clip(1), clusters, max(1, min_size * len(few) // len(space)))
+    sample = Sample(few, counts.clip(1), clusters, Fraction(min_size, len(space)))
     if (found := STARTS[method](sample)) is None:
         found, method = by_cut(sample), "cut"
     labels = found[space.closest(chosen)] if len(few) < len(space) else found
