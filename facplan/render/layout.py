@@ -67,7 +67,7 @@ def _packed(graph: csr_array) -> Floats:
 
 
 def _placed(graph: csr_array) -> Floats:
-    """Pivot MDS (Brandes and Pich, 2006) places any number of nodes; springs tidy a few."""
+    """Pivot MDS places any number of nodes; springs tidy a few."""
     rows = [dijkstra(graph, indices=0)]
     for _ in range(_PIVOTS):
         rows.append(dijkstra(graph, indices=int(np.min(rows, axis=0).argmax())))

@@ -1,10 +1,6 @@
 """Lay the groups end to end along a path, and cut the path again where that loses least.
 
 This makes, dissolves and resizes groups, which moves of single records cannot.
-
-References
-----------
-Hansen and Mukherjee (2003), A polynomial algorithm for optimal univariate microaggregation.
 """
 
 import numpy as np

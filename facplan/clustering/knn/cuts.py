@@ -1,9 +1,4 @@
-"""Normalised cuts of a weighted graph: measuring one, finding one and smoothing one.
-
-References
-----------
-Shi and Malik (2000), Normalized cuts and image segmentation.
-"""
+"""Normalised cuts of a weighted graph: measuring one, finding one and smoothing one."""
 
 from collections.abc import Callable
 

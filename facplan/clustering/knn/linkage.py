@@ -1,10 +1,4 @@
-"""A start from the spanning tree of mutual reachability.
-
-References
-----------
-Campello, Moulavi and Sander (2013), Density-based clustering based on hierarchical density
-estimates.
-"""
+"""A start from the spanning tree of mutual reachability (Campello, Moulavi and Sander, 2013)."""
 
 import numpy as np
 
