@@ -96,8 +96,9 @@ class RoadDistances(Distances):
         with _contracting:
             if self._hierarchy is None:
                 nowhere = self.sites[np.arange(0)]
-                roads = wire(states, self.metric.ticks, nowhere, nowhere).arcs
-                hierarchy = contract(roads, check)
+                wiring, number = self._wired(nowhere, nowhere)
+                built = contract(wiring.arcs, check)
+                hierarchy = replace(built, rank=built.rank[number], place=built.place[number])
                 _hierarchies.setdefault(states, WeakKeyDictionary())[self.metric] = hierarchy
 
     def cutter(self, radius: float | Floats) -> Cutter:
@@ -183,6 +184,13 @@ class RoadDistances(Distances):
         found, ticks = buffers.search.within(doors, limit, buffers.best)
         return found, self.metric.trips(ticks / self.metric.per_unit)
 
+    def _wired(self, sites: Spots, points: Spots) -> tuple[Wiring, Ints]:
+        """A wiring and its number for each state, since no two need number them alike."""
+        states = self.network.states
+        starts = Spots.joined(sites, Spots.at_nodes(np.arange(len(states.node))))
+        wiring = wire(states, self.metric.ticks, starts, points)
+        return wiring, wiring.site_node[len(sites) :]
+
     def _in_order(self, spots: Spots, place: Ints) -> Ints:
         """Put each street's spots in a row, just before whichever of its ends comes later."""
         on = np.flatnonzero((spots.node < 0) & (spots.street >= 0))
@@ -202,7 +210,9 @@ class RoadDistances(Distances):
 
     @cached_property
     def _sweeper(self) -> Sweeper:
-        return Sweeper(_hierarchies[self.network.states][self.metric], self.wiring)
+        return Sweeper(
+            _hierarchies[self.network.states][self.metric], *self._wired(self.sites, self.points)
+        )
 
     @cached_property
     def _buffers(self) -> _Buffers:

@@ -58,12 +58,14 @@ class _Lanes:
 class Sweeper:
     """Sweeps from the sites of one wiring to its points. Calls from several threads are safe."""
 
-    def __init__(self, hierarchy: Hierarchy, wiring: Wiring) -> None:
+    def __init__(self, hierarchy: Hierarchy, wiring: Wiring, roads: Ints) -> None:
+        """`roads` gives the wiring's number for each node of the hierarchy."""
         # Sites part-way along a street rank below every road node, since no road leads to them.
-        arcs, roads = wiring.arcs, len(hierarchy.rank)
-        extra = arcs.count - roads
-        rank = np.concatenate([hierarchy.rank + extra, np.arange(extra)])
-        own, up, down = slice(arcs.start[roads], None), hierarchy.up, hierarchy.down
+        arcs, up, down = wiring.arcs, hierarchy.up, hierarchy.down
+        extra, rank = arcs.count - len(roads), np.full(arcs.count, -1)
+        rank[roads] = hierarchy.rank + extra
+        own = rank[arcs.tail] < 0
+        rank[rank < 0] = np.arange(extra)
         self._up = Arcs.between(
             arcs.count,
             np.concatenate([rank[arcs.tail[own]], up.tail + extra]),

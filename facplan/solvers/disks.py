@@ -22,6 +22,24 @@ BATCH_CELLS = 2**24
 """How many pairs a worker goes through between looks at the clock."""
 
 
+class TooManyRunsError(InputError):
+    """The disks asked for would not fit in memory, though `fitting` of them easily would."""
+
+    def __init__(self, sites: int, fitting: int) -> None:
+        super().__init__(sites, fitting)
+        self.sites, self.fitting = sites, fitting
+
+    def __str__(self) -> str:
+        return f"What {self.sites:,} sites reach would take over 2 GB to hold. Give fewer --sites."
+
+    @property
+    def note(self) -> str:
+        return (
+            f"Too many sites to hold at once: the plan is chosen from some {self.fitting:,} of "
+            "them, and the bound holds for all. Fewer --sites would allow a closer bound."
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Disks:
     """Disk ``j`` holds ``range(a, b)`` for each pair in ``edges[start[j]:start[j + 1]]``.
@@ -98,10 +116,8 @@ def _cut(distances: Distances, radius: float, sites: Ints, effort: Effort) -> tu
         return cutter(sites)
     if len(sites) * points > MOST_EDGES:
         sample = sites[:: len(sites) // LANES + 1]
-        if cutter(sample)[0].mean() * len(sites) > MOST_EDGES:
-            raise InputError(
-                f"What {len(sites):,} sites reach would take over 2 GB to hold. Give fewer --sites."
-            )
+        if (each := cutter(sample)[0].mean()) * len(sites) > MOST_EDGES:
+            raise TooManyRunsError(len(sites), int(MOST_EDGES / 8 / each) + 1)
 
     def cut(first: int) -> tuple[Ints, Ints]:
         check_clock(effort)

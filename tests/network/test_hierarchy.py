@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from facplan.network import roads as roads_module
+from facplan.network import spots as spots_module
 from facplan.network.distances import ScaledDistances
 from facplan.network.graph import Network
 from facplan.network.matrix import MatrixDistances
@@ -76,7 +77,9 @@ def members(disks):
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("seed", range(4))
-def test_sweeps_and_disks_equal_searches(kind, seed):
+def test_sweeps_and_disks_equal_searches(kind, seed, monkeypatch):
+    if seed % 2:  # large graphs are renumbered, differently for each set of sites
+        monkeypatch.setattr(spots_module, "_MOST_NODES_IN_CACHE", 0)
     rng = np.random.default_rng(seed)
     network = KINDS[kind](rng)
     metric = network.metrics["time"]
@@ -114,7 +117,8 @@ def test_copies_share_one_hierarchy_and_a_few_rows_build_none(monkeypatch):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_locality_shortens_the_runs_of_shuffled_points(form):
+def test_locality_shortens_the_runs_of_shuffled_points(form, monkeypatch):
+    monkeypatch.setattr(spots_module, "_MOST_NODES_IN_CACHE", 0)
     rng = np.random.default_rng(0)
     network, every = grid(rng), Spots.at_nodes(np.arange(576))
     distances = RoadDistances(network, network.metrics["time"], every, every)

@@ -50,7 +50,8 @@ def check_certificate(problem, tables, selection):
     most = max((worth[list(plan)].sum() for plan in plans), default=-np.inf)
     most += np.maximum(problem.weight - multipliers.sum(axis=0), 0).sum()
     if problem.objective == "coverage":
-        assert min(most / problem.total_weight, 1) == pytest.approx(certificate.proves)
+        proves = pytest.approx(certificate.proves, abs=1e-9)
+        assert min(most, problem.weight.sum()) / problem.total_weight == proves
         assert selection.bound <= certificate.proves
     else:
         assert most < problem.weight.sum() - problem.spare_weight
@@ -145,11 +146,20 @@ def test_the_clock_also_stops_the_building_of_the_hierarchy(objective):
     assert roads._hierarchy is None
 
 
-def test_disks_too_large_to_hold_are_refused(monkeypatch):
-    monkeypatch.setattr(disks, "MOST_EDGES", 100)
+@pytest.mark.parametrize("objective", ["coverage", "percentile", "fewest"])
+def test_too_many_disks_to_hold_still_give_a_true_bound(objective, monkeypatch):
+    problem = scattered(1, objective, 4000, 300, k=2, within=0.3, share=0.7)
+    best = None if objective == "fewest" else solved(problem)[1]
+    monkeypatch.setattr(disks, "MOST_EDGES", 40_000)
     monkeypatch.setattr(disks, "BATCH_CELLS", 1)
-    with pytest.raises(InputError, match="fewer --sites"):
-        solved(scattered(1, "coverage", 200, 200, k=3, within=0.3))
+    if best is None:
+        with pytest.raises(InputError, match="fewer --sites"):
+            solved(problem)
+        return
+    selection, value = solved(problem)
+    assert selection.notes and selection.certificate.proves == selection.bound
+    assert min(value, selection.bound) <= best <= max(value, selection.bound)
+    assert selection.bound == pytest.approx(value, rel=0.2)
 
 
 @pytest.mark.parametrize("objective", SOLVERS)

@@ -15,6 +15,7 @@ from facplan.errors import InfeasibleError, OutOfTimeError
 from facplan.model.evaluate import serve
 from facplan.model.problem import Problem
 from facplan.model.selection import Certificate, Selection
+from facplan.solvers.disks import TooManyRunsError
 from facplan.solvers.effort import Effort
 from facplan.solvers.exact.weighing.arranged import Arranged
 from facplan.solvers.exact.weighing.cover import Cover
@@ -36,13 +37,21 @@ def least_percentile(problem: Problem, effort: Effort) -> Selection:
         On proof that no plan has a route to enough of the weight.
     """
     descent = _Descent(Arranged(problem, effort), effort)
+    notes: tuple[str, ...] = ()
     with suppress(OutOfTimeError):
         descent.approach()
-        while not effort.is_done(descent.value, descent.bound) and descent.tighten():
-            pass
+        try:
+            while not effort.is_done(descent.value, descent.bound) and descent.tighten():
+                pass
+        except TooManyRunsError as error:
+            if descent.value == np.inf:
+                raise
+            notes = (error.note,)
+            descent.bound_from_sample(error.fitting)
     if descent.value == np.inf:
         raise InfeasibleError if descent.bound == np.inf else OutOfTimeError
-    return Selection(descent.arranged.selected(descent.plan), descent.bound, descent.certificate)
+    sites = descent.arranged.selected(descent.plan)
+    return Selection(sites, descent.bound, descent.certificate, notes=notes)
 
 
 class _Descent:
@@ -59,8 +68,9 @@ class _Descent:
     def approach(self) -> None:
         """Get near the best value with only a sample of the sites, which can prove nothing."""
         arranged, floor = self.arranged, 0.0
-        sample = arranged.spread(SAMPLE + 20 * min(arranged.problem.k, len(arranged.sites)))
-        sample = np.union1d(sample, np.append(self.plan, np.flatnonzero(arranged.is_existing)))
+        sample = arranged.sample(
+            SAMPLE + 20 * min(arranged.problem.k, len(arranged.sites)), self.plan
+        )
         while floor < 0.9 * self.value:
             radius = max(0.7 * self.value, (floor + self.value) / 2)
             cover = arranged.cover(radius, self.effort, sample)
@@ -68,11 +78,27 @@ class _Descent:
             floor = radius if self.value >= radius else floor
         before = np.inf
         while len(sample) < len(arranged.sites) and self.value < (1 - NEAR) * before:
-            before, cover = self.value, arranged.cover(0.98 * self.value, self.effort, sample)
-            plan = np.searchsorted(sample, self.plan)
-            search = Search(cover, plan, replace(self.effort, gap=0), prices=self._prices)
-            self._prices = search.prices
-            self._offer(sample[search.plan])
+            before = self.value
+            self._search_among(sample, 0.98 * self.value)
+
+    def bound_from_sample(self, count: int) -> None:
+        """Step down until a sample's multipliers hold against every site, priced in passing."""
+        arranged, step = self.arranged, max(self.effort.gap, NEAR)
+        sample = arranged.sample(count, self.plan)
+        while (mark := self._cost_under(self.value * (1 - step))) > self.bound:
+            radius, step = math.nextafter(mark, -math.inf), 2 * step
+            search = self._search_among(sample, radius)
+            if search.bound < arranged.need:
+                sample = arranged.with_worthiest(sample, search.prices, radius, self.effort)
+                self._certify(arranged.cover(radius, self.effort, sample), search.prices, mark)
+
+    def _search_among(self, sample: Ints, radius: float) -> Search:
+        cover, plan = self.arranged.cover(radius, self.effort, sample), self.plan
+        effort = replace(self.effort, gap=0)
+        search = Search(cover, np.searchsorted(sample, plan), effort, prices=self._prices)
+        self._prices = search.prices
+        self._offer(sample[search.plan])
+        return search
 
     def tighten(self) -> bool:
         """Find a better plan, or else raise the bound; say whether either came about."""
@@ -101,9 +127,13 @@ class _Descent:
             self._offer(search.plan)
         if search.is_exhausted:
             self.bound = max(self.bound, mark)
-        if cover.ceilings(search.prices)[cover.k] < arranged.need:
-            self.certificate = arranged.certificate(search.prices, radius, mark)
+        self._certify(cover, search.prices, mark)
         return search
+
+    def _certify(self, cover: Cover, prices: Floats, mark: float) -> None:
+        if cover.ceilings(prices)[cover.k] < self.arranged.need:
+            self.bound = max(self.bound, mark)
+            self.certificate = self.arranged.certificate(prices, math.nextafter(mark, 0), mark)
 
     def _certify_under(self, failed: float) -> None:
         """Step down to a mark that multipliers alone can prove, before any branching."""

@@ -47,6 +47,21 @@ class Arranged:
         """About `count` sites from all over the map."""
         return np.unique((np.arange(count) + 0.5) * len(self.sites) // count).astype(np.int64)
 
+    def sample(self, count: int, plan: Ints) -> Ints:
+        """An even spread of sites, with those of `plan` and today's stations."""
+        return np.union1d(self.spread(count), np.append(plan, np.flatnonzero(self.is_existing)))
+
+    def with_worthiest(self, sample: Ints, prices: Floats, radius: float, effort: Effort) -> Ints:
+        """Add the sites worth most at `prices`, found while holding no more disks than `sample`.
+
+        The ceiling for k stations is then the same as it would be with every site.
+        """
+        multipliers = (prices * self.weight).ravel()
+        chunks = np.array_split(self.every_site, len(self.sites) // len(sample) + 1)
+        worths = [self.cover(radius, effort, c).disks.weigh(multipliers) for c in chunks if len(c)]
+        best = np.argsort(-np.concatenate(worths))[: self.problem.k + len(sample) // 10]
+        return np.union1d(sample, best)
+
     def first_plan(self, effort: Effort) -> Ints:
         """An allowed plan that takes no work: from the hint, or else evenly spread."""
         k, keep = min(self.problem.k, len(self.sites)), self.problem.keep
