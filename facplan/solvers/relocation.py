@@ -14,13 +14,14 @@ from facplan.model.evaluate import ROUNDING, Service
 from facplan.model.problem import Problem
 from facplan.solvers.effort import Effort
 
-SAMPLES_PER_STATION = 12
-SEARCHES_PER_STATION = 6
+SAMPLES_PER_STATION = 5
+SEARCHES_PER_STATION = 2.5
 MOST_SEARCHES = 400
 """The allowance of work, in searches of the whole town."""
 
-LEAST_WORK = 1_000_000
-"""Small towns may look at this many costs, however many searches that makes."""
+SMALL_TOWN = 300
+SMALL_TOWN_WORK = 1_000_000
+"""With so few points and sites, every point is in the sample and the allowance is this."""
 
 CALL_WORK = 500
 """Starting a search takes about as long as finding this many costs."""
@@ -105,15 +106,18 @@ class _Sample:
         costs = others.costs[0][:, self.points]
         levels = np.array([costs[-2] if len(costs) > 1 else np.zeros(costs.shape[1]), costs[-1]])
         levels = np.minimum(levels, self.far)
-        for place in np.flatnonzero((levels != self.levels).any(axis=0)):
+        for place in np.flatnonzero((levels != self.levels).any(axis=0)).tolist():
             if self.search.effort.is_spent:
                 break
             (old_low, old_high), (low, high) = self.levels[:, place], levels[:, place]
             radius, sites, cost = self.columns.get(place, (-1.0, self.points[:0], costs[0, :0]))
             if radius < costs[-1, place]:
-                sites, cost = self.search.sites_near(int(self.points[place]), costs[-1, place])
+                sites, cost = self.search.problem.metrics[0].sites_within(
+                    int(self.points[place]), costs[-1, place]
+                )
                 self.columns[place] = costs[-1, place], sites, cost
-            change = high - old_high + cost.clip(old_low, old_high) - cost.clip(low, high)
+            before = np.minimum(np.maximum(cost, old_low), old_high) - old_high
+            change = before + high - np.minimum(np.maximum(cost, low), high)
             np.add.at(self.savings, sites, self.weight[place] * change)
         self.levels = levels
         return self.savings
@@ -143,7 +147,8 @@ class _Search:
     def fill(self) -> None:
         """Open spare stations, drawing a finer sample whenever their number has doubled."""
         while (size := len(self.sites)) < self.problem.k and not self.effort.is_spent:
-            sample, goal = self._sample(), min(self.problem.k, 2 * size + 1)
+            goal = min(self.problem.k, 2 * size + 1)
+            sample = self._sample(goal + size)
             while len(self.sites) < goal and self._place(self.plan, self.merit, sample, None):
                 pass
             if len(self.sites) == size:
@@ -153,8 +158,10 @@ class _Search:
         """Go round the stations until none moves or the allowance is used."""
         movable = len(self.sites) - len(self.problem.fixed)
         searches = min(SEARCHES_PER_STATION * movable, MOST_SEARCHES)
-        sample, stayed = self._sample(), 0
-        limit = self.work + max(searches * self.town, LEAST_WORK)
+        sample, stayed = self._sample(len(self.sites)), 0
+        limit = self.work + (
+            searches * (CALL_WORK + self.town) if self.town > SMALL_TOWN else SMALL_TOWN_WORK
+        )
         queue = np.setdiff1d(self.sites, self.problem.fixed).tolist()
         while stayed < len(queue) and self.work < limit and not self.effort.is_spent:
             site = queue.pop(0)
@@ -165,11 +172,6 @@ class _Search:
             stayed = 0 if moved or dropped else stayed + 1
             if moved or not dropped:
                 queue.append(int(self.sites[-1]) if moved else site)
-
-    def sites_near(self, point: int, radius: float) -> tuple[Ints, Floats]:
-        found = self.problem.metrics[0].sites_within(point, radius)
-        self.work += CALL_WORK + len(found[0]) // 4
-        return found
 
     def _place(self, others: _Arrivals, without: Merit, sample: _Sample, old: int | None) -> bool:
         """Add the station to `others` that beats the plan, if one can be found."""
@@ -227,9 +229,9 @@ class _Search:
     def _merit(self, plan: _Arrivals) -> Merit:
         return self.judge.merit(plan.sites, plan.costs[:, -1])
 
-    def _sample(self) -> _Sample:
-        spare = LEAST_WORK // (CALL_WORK + self.town) // 2
-        return _Sample(self, max(SAMPLES_PER_STATION * len(self.sites), spare))
+    def _sample(self, stations: int) -> _Sample:
+        is_small = self.town <= SMALL_TOWN
+        return _Sample(self, self.town if is_small else SAMPLES_PER_STATION * stations)
 
     def _arrivals(self, sites: Ints) -> _Arrivals:
         due, metrics = self.problem.due, self.problem.metrics

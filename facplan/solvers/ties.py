@@ -89,7 +89,7 @@ def _best_of_all(problem: Problem, tie: _Tie) -> Ints:
     judged = [plain if m is problem.metrics[0] else m.rows(everywhere) for m in problem.judged]
     reaches = np.array(judged) <= tie.radius
     free = np.setdiff1d(everywhere, problem.fixed)
-    added = np.empty((1, 0), np.int64)
+    added: Ints = np.empty((1, 0), np.int64)
     found = []
     for size in range(len(problem.fixed), problem.k + 1):
         if size > len(problem.fixed):
@@ -121,7 +121,7 @@ def _no_worse(plans: Ints, reaches: Bools, tie: _Tie) -> Ints:
     while len(points) and len(plans):
         some, points = np.split(points, [max(1, 2**16 // len(plans))])
         arrivals = reaches[:, :, some][:, plans.T].sum(axis=1, dtype=np.int32).min(axis=0)
-        late = late + (arrivals < problem.due) @ problem.weight[some]
+        late = late + np.einsum("ij,j", arrivals < problem.due, problem.weight[some])
         plans, late = plans[late <= tie.spare], late[late <= tie.spare]
     return plans
 

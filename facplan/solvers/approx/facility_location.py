@@ -51,7 +51,8 @@ def whole_matrix(problem: Problem) -> Floats:
 
 def _best_guess(problem: Problem, costs: Floats, prices: Floats, effort: Effort) -> Selection:
     """Take each site in turn for the dearest of an optimal plan, and keep the cheapest result."""
-    best, least, bound = np.empty(0, np.int64), np.inf, np.inf
+    best: Ints = np.empty(0, np.int64)
+    least = bound = np.inf
     for guess in np.argsort(prices, kind="stable"):
         dearest = float(prices[guess])
         if dearest >= least:  # neither this guess nor a later one can do better

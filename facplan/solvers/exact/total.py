@@ -83,7 +83,8 @@ class _Search:
         if record.total == np.inf:
             self._meet_request()
             table = self._improved(room, self.caps.first())
-        bids, gap = np.zeros(len(self.problem.demand)), np.inf
+        bids: Floats = np.zeros(len(self.problem.demand))
+        gap = np.inf
         for turn in count():
             if self._is_done():
                 return

@@ -190,7 +190,7 @@ def _climb(
 @kernel
 def gains(sizes: Ints, point: Ints, cost: Floats, weight: Floats, bids: Floats) -> Floats:
     """What the bids leave over the costs of each site in a block of entries."""
-    found, first = np.zeros(len(sizes)), np.int64(0)
+    found, first = np.zeros(len(sizes)), int(np.int64(0))
     for row in range(len(sizes)):
         found[row] = _gain(first, first + sizes[row], point, cost, weight, bids)
         first += sizes[row]
@@ -209,7 +209,7 @@ def _gain(first: int, last: int, point: Ints, cost: Floats, weight: Floats, bids
 def _all_earned(knots: Floats, slopes: Floats, point: Ints, cost: Floats) -> Floats:
     earned = np.empty(len(cost))
     for entry in range(len(cost)):
-        earned[entry] = _earned(knots, slopes, np.int64(point[entry]), cost[entry])[0]
+        earned[entry] = _earned(knots, slopes, int(np.int64(point[entry])), cost[entry])[0]
     return earned
 
 

@@ -30,7 +30,7 @@ class Prospects:
 
     def __init__(self, problem: Problem, effort: Effort) -> None:
         self.problem, self.effort = problem, effort
-        self.wanted = np.random.default_rng(effort.seed).permutation(len(problem.sites))
+        self.wanted: Ints = np.random.default_rng(effort.seed).permutation(len(problem.sites))
         self._lead = np.full(len(problem.sites), np.nan)
         self._since_full = 0
 
@@ -68,7 +68,7 @@ class Prospects:
         if np.isfinite(profit).all():
             self._since_full = 0
             return priced
-        self._since_full += np.count_nonzero(np.isfinite(profit))
+        self._since_full += int(np.isfinite(profit).sum())
         return None
 
     def _in_blocks(self, table: Table) -> Ints:

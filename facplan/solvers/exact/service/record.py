@@ -94,7 +94,7 @@ class Record:
         table, before = climb.table, self.total
         usage = climb.usage + climb.best.chosen / 100
         wanted = np.argsort(-usage, kind="stable")
-        size = max(np.count_nonzero(climb.best.chosen), self.problem.due)
+        size = max(int(climb.best.chosen.sum()), self.problem.due)
         rows = allowed_plan(self.problem, wanted, table.is_existing, size)
         candidates = np.append(wanted[usage[wanted] > 0.002], table.rows_of(self.sites))
         if self.problem.outliers or self.problem.within is not None:
