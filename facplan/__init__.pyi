@@ -1,4 +1,9 @@
 from .api.anonymize import anonymize as anonymize
+from .api.approx import capacitated_k_center as capacitated_k_center
+from .api.approx import gonzalez as gonzalez
+from .api.approx import hochbaum_shmoys as hochbaum_shmoys
+from .api.approx import k_center_with_outliers as k_center_with_outliers
+from .api.approx import two_metric_k_center as two_metric_k_center
 from .api.audit import audit as audit
 from .api.calibrate import calibrate as calibrate
 from .api.cluster import cluster as cluster
@@ -29,6 +34,7 @@ from .api.stream import stream as stream
 from .api.streaming_k_center import StreamingKCenter as StreamingKCenter
 from .api.stress import stress as stress
 from .api.sweep import sweep as sweep
+from .api.threshold import threshold_graph as threshold_graph
 from .api.verify import verify as verify
 from .errors import FacplanError as FacplanError
 from .errors import InfeasibleError as InfeasibleError

@@ -54,7 +54,7 @@ def largest_flow(
 ) -> Flow:
     """Send as much as possible from the left nodes' `supply` into the right nodes' `room`.
 
-    Links are distinct pairs that carry up to `limit`, if it is given. Whole numbers give a whole flow.
+    Links are distinct pairs that carry up to `limit`, if given. Whole numbers give a whole flow.
 
     >>> largest_flow([2, 2], [1, 2], np.array([0, 0, 1]), np.array([0, 1, 1])).total
     3.0

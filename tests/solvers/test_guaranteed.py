@@ -58,7 +58,9 @@ def random_costs(rng, seed, count, sites=None, one_way=0.0):
 def test_passing_is_not_monotone_yet_the_bound_is_true():
     xy = np.array([(0, 0), (1, 4), (2, 3), (0, 1), (5, 3), (0, 6)])
     problem = Problem.over(square(abs(xy[:, None] - xy).sum(axis=2)), k=2)
-    found = [find_leaders(problem, ThresholdGraph(problem.distances, d), Effort()) for d in (3, 4, 5)]
+    found = [
+        find_leaders(problem, ThresholdGraph(problem.distances, d), Effort()) for d in (3, 4, 5)
+    ]
     assert [isinstance(each, Leaders) for each in found] == [True, False, True]
     plan = make_plan(problem, Effort(), "hochbaum-shmoys")
     assert plan.bound <= 5 <= plan.value <= 2 * plan.bound
@@ -139,7 +141,9 @@ def test_claims_hold_against_enumeration(method, seed):
     if plan.bound:
         proof = plan.certificate
         for other in allowed_plans(problem):
-            assert judged_costs(problem, tables, other)[proof.points.astype(int)].max() > proof.radius
+            assert (
+                judged_costs(problem, tables, other)[proof.points.astype(int)].max() > proof.radius
+            )
 
 
 def capacitated_optimum(table, k, capacity, is_shared):

@@ -14,15 +14,16 @@ from facplan.errors import OutOfTimeError
 from facplan.model.problem import Problem
 from facplan.model.selection import Selection
 from facplan.solvers.effort import Effort
-from facplan.solvers.exact.balance.by_cuts import close_by_cuts
+from facplan.solvers.exact.balance.by_cuts import close_by_cuts, find_by_cuts
 from facplan.solvers.exact.balance.by_program import break_ties, close_by_program, count_trips
 from facplan.solvers.exact.balance.by_search import improve, lower_average
 from facplan.solvers.exact.balance.draft import Drafter
 from facplan.solvers.exact.balance.lagrange import close_by_bids
+from facplan.solvers.exact.balance.layout import BY_TOTAL
 from facplan.solvers.exact.balance.limits import check_totals
 from facplan.solvers.exact.balance.standing import Standing
 
-FEW_TRIPS, MOST_TRIPS = 30_000, 400_000
+FEW_TRIPS, MOST_TRIPS = 1_000, 400_000
 """The integer program comes first up to one size, and as a last resort up to the other."""
 MOST_TIE_PAIRS = 1_000
 """Ties are broken exactly up to this many pairs of a site and a point."""
@@ -69,12 +70,17 @@ def _without_limits(problem: Problem, effort: Effort) -> Selection:
 
 
 def _close(standing: Standing, unlimited: Selection) -> None:
+    is_total = standing.drafter.problem.objective in BY_TOTAL
     if not standing.is_done and count_trips(standing) > FEW_TRIPS:
-        certificate = unlimited.certificate
-        has_witnesses = certificate is not None and certificate.kind == "witnesses"
-        close_by_cuts(standing, certificate.points if has_witnesses else np.empty(0, np.int64))
-        if standing.drafter.problem.objective in ("average", "cost"):
+        witnesses = np.empty(0, np.int64)
+        if unlimited.certificate and unlimited.certificate.kind == "witnesses":
+            witnesses = unlimited.certificate.points
+        if standing.best is None:
+            find_by_cuts(standing, witnesses)
+        if standing.best and is_total:
             close_by_bids(standing)
+        elif standing.best:
+            close_by_cuts(standing, witnesses)
     if not standing.is_done and count_trips(standing) <= MOST_TRIPS:
         close_by_program(standing)
 

@@ -1,8 +1,7 @@
 """Close the gap on a town with cuts, for the objectives that ask who is within a radius."""
 
 import math
-import os
-import time
+from functools import partial
 
 import numpy as np
 
@@ -12,33 +11,40 @@ from facplan.solvers.exact.balance.cuts import Reach
 from facplan.solvers.exact.balance.layout import BY_RADIUS, radius_of
 from facplan.solvers.exact.balance.master import Master
 from facplan.solvers.exact.balance.standing import CLOSE, Standing
+from facplan.solvers.exact.balance.swaps import swapped_plans
 from facplan.solvers.threshold import LONGEST
 
-
-def say(*a):
-    if os.environ.get("LV"):
-        print(round(time.process_time(), 1), *a, flush=True)
-
-
+PASSES = ((400, 0), (4_000, 20), (40_000, 1_000), (400_000, 10**6))
+"""How many swaps, and how many nodes of branching, each question gets in each pass."""
 _ROUNDS = 60
+_MOST_ENTRIES = 400_000
+
+
+def find_by_cuts(standing: Standing, witnesses: Ints) -> None:
+    """Find any valid plan, or prove that there is none."""
+    trials = _Trials(standing, witnesses)
+    for steps, nodes in PASSES:
+        if trials.is_impossible(LONGEST, steps, nodes):
+            standing.raise_bound(np.inf)
+        if standing.best:
+            return
 
 
 def close_by_cuts(standing: Standing, witnesses: Ints) -> None:
     """Raise the bound as far as fractional stations allow, and then ask for whole ones."""
-    trials = _Trials(standing, witnesses)
-    is_total = standing.drafter.problem.objective in ("average", "cost")
-    if standing.best is None and trials.is_impossible(LONGEST):
-        standing.raise_bound(np.inf)
-    if is_total or standing.best is None:
-        return
-    ceiling = standing.loss
-    while not standing.is_done and ceiling - standing.bound > CLOSE * abs(ceiling):
-        level = (standing.bound + ceiling) / 2
-        if trials.relaxed(level) is None:
-            standing.rule_out(level)
-        else:
+    trials, ceiling = _Trials(standing, witnesses), standing.loss
+    standing.narrow(partial(trials.is_impossible, steps=PASSES[0][0], nodes=0), close=0.03)
+    while not standing.is_done:
+        ceiling = min(ceiling, standing.loss)
+        if ceiling - standing.bound <= CLOSE * abs(ceiling):
+            break
+        level = standing.at_most((standing.bound + ceiling) / 2)
+        if trials.relaxed(level):
             ceiling = level
-    standing.narrow(trials.is_impossible)
+        else:
+            standing.rule_out(level)
+    for steps, nodes in PASSES:
+        standing.narrow(partial(trials.is_impossible, steps=steps, nodes=nodes))
 
 
 class _Trials:
@@ -46,8 +52,8 @@ class _Trials:
 
     def __init__(self, standing: Standing, witnesses: Ints) -> None:
         self.standing, self.reach = standing, Reach(standing.drafter)
-        self.first = self.reach.first_cuts(witnesses)
-        self.cuts = self.first
+        self.rng = np.random.default_rng(standing.drafter.effort.seed)
+        self.cuts = self.reach.witnesses(witnesses)
         self.sites = np.zeros(1, np.int64) if standing.best is None else standing.best.sites
 
     def relaxed(self, loss: float) -> Master | None:
@@ -61,41 +67,46 @@ class _Trials:
         if k < max(1, problem.keep):
             return None
         self.reach.move_to(radius, limits.outliers + late)
-        say("disks")
-        master = Master(self.reach, k, self.cuts, self.sites)
+        master = Master(self.reach, k, [*dict.fromkeys(self.reach.basics + self.cuts)], self.sites)
         is_open = master.tighten(_ROUNDS)
         self._remember(master)
-        say(
-            "lp",
-            loss,
-            is_open,
-            master.rows.shape,
-            len(master.sites),
-            len(self.cuts),
-            (master.units > 1e-6).sum(),
-            master._profits()[1],
-            len(master.survivors()),
-            self.standing.loss,
-        )
         return master if is_open else None
 
-    def is_impossible(self, loss: float) -> bool:
-        if (master := self.relaxed(loss)) is None:
+    def is_impossible(self, loss: float, steps: int, nodes: int) -> bool:
+        """Try to refute a loss, or else to offer a plan that has it."""
+        if not (master := self.relaxed(loss)):
             return True
-        for is_complete in (False, True):
-            while True:
-                sites = master.branch(master.survivors() if is_complete else np.sort(master.sites))
-                say("mip", is_complete, sites is not None, master.rows.shape, len(master.sites))
-                if sites is None:
+        plan = master.rounded()
+        if self.reach.spare:  # cuts then say little, so the fractions are the better guide
+            self.standing.offer_sites(plan)
+        while not self._is_settled(master, plan, loss, steps):
+            is_open = master.relax()
+            self._remember(master)
+            sites = master.survivors()
+            if not is_open or not nodes or len(sites) * len(master.least) > _MOST_ENTRIES:
+                return not is_open
+            is_proven, plan = master.branch(sites, nodes)
+            if not len(plan):
+                return is_proven
+            if not master.refutes(*np.unique(plan, return_counts=True)):
+                self.standing.offer_sites(plan)
+                break
+            steps = PASSES[0][0]
+        return False
+
+    def _is_settled(self, master: Master, plan: Ints, loss: float, steps: int) -> bool:
+        """Whether swaps lead to stations that no cut refutes, so that none can refute the loss.
+
+        Whole points may still not fit such stations, so several are tried.
+        """
+        tries = most = math.isqrt(steps) // 8
+        for sites in swapped_plans(master, plan, steps, self.rng):
+            if not master.refutes(*np.unique(sites, return_counts=True)):
+                self.standing.offer_sites(sites)
+                tries -= 1
+                if self.standing.loss <= loss or not tries:
                     break
-                point = np.unique(sites, return_counts=True)
-                if not master.add(self.reach.broken_by(*point), point):
-                    self.standing.offer_sites(sites)
-                    return False
-                if not master.relax():
-                    return True
-        return True
+        return tries < most
 
     def _remember(self, master: Master) -> None:
-        self.cuts = list(dict.fromkeys([*self.first[:2], *master.binding()]))
-        self.sites = master.sites[master.units > 0]
+        self.cuts, self.sites = master.binding(), master.sites[master.units > 0]

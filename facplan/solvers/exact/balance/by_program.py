@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from facplan.errors import InfeasibleError
 from facplan.model.evaluate import ROUNDING
 from facplan.solvers.exact.balance.by_search import tie_of
 from facplan.solvers.exact.balance.layout import BY_RADIUS, Layout, radius_of
 from facplan.solvers.exact.balance.program import Program, Terms, slots_of
-from facplan.solvers.exact.balance.standing import Standing
+from facplan.solvers.exact.balance.standing import MOST_PAIRS, Standing
 from facplan.solvers.threshold import LONGEST
 
-_MOST_PAIRS = 2_000_000
 _TIE_NODES = 500
 
 
@@ -17,7 +17,7 @@ def count_trips(standing: Standing) -> float:
     """About how many variables the program would have."""
     drafter, problem = standing.drafter, standing.drafter.problem
     slots = slots_of(drafter)
-    if (pairs := len(slots) * len(problem.demand)) > _MOST_PAIRS:
+    if (pairs := len(slots) * len(problem.demand)) > MOST_PAIRS:
         return np.inf
     if problem.due > 1 and problem.objective in ("average", "cost"):
         return pairs * len(slots) / 4
@@ -49,20 +49,15 @@ def close_by_program(standing: Standing) -> None:
 
 
 def _least_radius(standing: Standing) -> None:
-    drafter = standing.drafter
-    costs = np.unique(drafter.judged(drafter.rows(np.arange(len(drafter.problem.sites)))))
-
     def is_impossible(radius: float) -> bool:
-        answer = Program(drafter, radius).solve([], drafter.effort)
+        answer = Program(standing.drafter, radius).solve([], standing.drafter.effort)
         if answer.layout:
             standing.offer(answer.layout)
             standing.offer_sites(answer.layout.sites)
-        elif answer.bound == np.inf:
-            standing.raise_bound(costs.min(where=costs > radius, initial=np.inf))
         return answer.bound == np.inf
 
-    if standing.best is None:
-        is_impossible(LONGEST)
+    if standing.best is None and is_impossible(LONGEST):
+        raise InfeasibleError
     standing.narrow(is_impossible)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from facplan.arrays import Ints
 from facplan.solvers.exact.balance.draft import Draft
-from facplan.solvers.exact.balance.layout import BY_RADIUS, Layout, radius_of, settled
+from facplan.solvers.exact.balance.layout import BY_RADIUS, BY_TOTAL, Layout, radius_of, settled
 from facplan.solvers.exact.balance.relocate import Aim, Relocator
 from facplan.solvers.exact.balance.standing import Standing
 from facplan.solvers.threshold import LONGEST
@@ -23,7 +23,8 @@ def improve(standing: Standing, sites: Ints) -> None:
     if not (draft := search.first_draft(sites if len(sites) else drafter.limits.usable[:1], aim)):
         return
     standing.offer_sites(draft.sites)
-    if standing.is_done:
+    is_plain = not (drafter.limits.is_share or problem.outliers or problem.objective in BY_TOTAL)
+    if standing.is_done or (standing.best and is_plain):  # then cuts find better plans sooner
         return
     draft = search.descend(draft, aim, is_hasty=problem.objective in (*BY_RADIUS, "fewest"))
     standing.offer_sites(draft.sites)
@@ -58,7 +59,7 @@ def _shrink_count(standing: Standing, search: Relocator, draft: Draft, aim: Aim)
 
 def lower_average(standing: Standing, best: Layout) -> None:
     """Move and add stations while the objective stays as it is."""
-    drafter, problem = standing.drafter, standing.drafter.problem
+    drafter = standing.drafter
     search, aim = Relocator(drafter, POLISH_CELLS), tie_of(standing, best)
     if not drafter.effort.is_spent and (draft := drafter.draft(best.sites, aim.radius, None)):
         standing.offer(settled(drafter, search.descend(draft, aim, patience=3)))

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
@@ -19,6 +20,9 @@ from facplan.solvers.exact.balance.draft import Drafter
 from facplan.solvers.exact.balance.layout import merged
 from facplan.solvers.exact.balance.limits import NOISE
 from facplan.solvers.flow import largest_flow
+from facplan.solvers.threshold import LONGEST
+
+Kind = Literal["capacity", "due", "least", "total"]
 
 _MOST_WITNESSES = 8
 _WHOLE = 2**29
@@ -27,13 +31,17 @@ _WHOLE = 2**29
 
 @dataclass(frozen=True, eq=False)
 class Cut:
-    """Points, as packed bits, that need capacity, need `due` stations, or can fill few loads."""
+    """Points, as packed bits, and what they ask of a plan.
 
-    kind: Literal["capacity", "due", "least"]
-    bits: Ints
+    They need ``capacity`` within the radius, need ``due`` stations within it, can fill only so
+    many ``least`` loads, or need a ``total`` capacity at any distance.
+    """
+
+    kind: Kind
+    bits: NDArray[np.uint8]
 
     @classmethod
-    def of(cls, kind: Literal["capacity", "due", "least"], points: Bools) -> "Cut":
+    def of(cls, kind: Kind, points: Bools) -> "Cut":
         return cls(kind, np.packbits(points))
 
 
@@ -47,6 +55,15 @@ class Reach:
         self.weight = self.limits.weight[self.locality.points]
         self._metrics = [metric.take(points=self.locality.points) for metric in problem.judged]
         self.spare = 0.0
+        everything = np.ones(len(self.weight), bool)
+        self.basics = [Cut.of("capacity", everything), Cut.of("least", everything)]
+        if not self.limits.is_share:
+            self.basics.append(Cut.of("least", ~everything))
+        elif problem.capacity is not None:
+            # Late points need room too, if every site has a route to them.
+            self.move_to(LONGEST, 0.0)
+            is_routed = self.disks.depth(np.arange(len(self.disks))) == len(self.disks)
+            self.basics.append(Cut.of("total", is_routed))
 
     def move_to(self, radius: float, spare: float) -> None:
         """Set the radius, and the weight that may lie beyond it."""
@@ -58,14 +75,9 @@ class Reach:
             self.disks = _common(*self._layers) if len(layers) > 1 else self._layers[0]
             self.radius, self._held = radius, self.disks.weigh(self.weight)
 
-    def witness(self, point: int) -> Cut:
-        return Cut.of("due", np.arange(len(self.weight)) == point)
-
-    def first_cuts(self, points: Ints) -> list[Cut]:
-        """Cuts on all the demand together, and on some witnesses in the problem's order."""
-        everything = np.ones(len(self.weight), bool)
-        singles = map(self.witness, np.argsort(self.locality.points)[points])
-        return [Cut.of("capacity", everything), Cut.of("least", everything), *singles]
+    def witnesses(self, points: Ints) -> list[Cut]:
+        """A cut for each of some points, numbered as the problem numbers them."""
+        return [Cut.of("due", self.locality.points == point) for point in points]
 
     def rows(self, cut: Cut) -> list[tuple[Floats, float]]:
         """Inequalities that the cut implies: a coefficient for each site, and a least sum."""
@@ -80,8 +92,13 @@ class Reach:
         if cut.kind == "least":
             outside = 0 if inside.all() else self._held - held
             lacking = (limits.least - outside - noise).clip(0) / max(weight.sum(), noise)
+            lacking[limits.least > limits.most + noise] = 2  # such a site can never open
             return [(-lacking.clip(0, 2), -1.0)] if lacking.any() else []
-        needed = weight.sum() - self.spare - noise
+        needed = weight.sum() - noise
+        if cut.kind == "total":
+            held = limits.most
+        else:
+            needed -= self.spare
         if needed <= 0:
             return []
         given = np.minimum(held.clip(0), limits.most)
@@ -97,7 +114,7 @@ class Reach:
         """Cuts that `units` of a station on each of `sites` may break; none if they can serve."""
         reach = np.array([self.disks.depth(site) > 0 for site in sites[:, None]])
         group, supply, left, right = merged(reach, self.weight)
-        limits, cuts = self.limits, self._witnesses(sites, units)
+        limits, cuts = self.limits, self._unreached(sites, units)
         is_whole = not (units % 1).any()
         scale = 1.0 if is_whole else _WHOLE / limits.total
         rounded = np.asarray if is_whole else np.ceil
@@ -119,13 +136,14 @@ class Reach:
                 cuts.append(Cut.of("least", np.isin(group, left[is_open])))
         return cuts
 
-    def _witnesses(self, sites: Ints, units: Floats) -> list[Cut]:
+    def _unreached(self, sites: Ints, units: Floats) -> list[Cut]:
         """A few points, well apart, that too few stations reach."""
         depth = np.min([layer.depth(sites, units) for layer in self._layers], axis=0)
         depth[self.weight <= self.spare] = np.inf
         cuts: list[Cut] = []
         while len(cuts) < _MOST_WITNESSES and depth.min() < self.drafter.problem.due - 1e-6:
-            cuts.append(self.witness(point := int(depth.argmin())))
+            point = int(depth.argmin())
+            cuts += self.witnesses(self.locality.points[[point]])
             near = self._metrics[0].sites_within(point, self.radius / 2)[0]
             depth[self.disks.depth(near[:: len(near) // 8 + 1]) > 0] = depth[point] = np.inf
         return cuts

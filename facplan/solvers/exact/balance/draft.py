@@ -133,7 +133,7 @@ class Drafter:
         used = np.flatnonzero(transport.amount.ravel() > 0)
         amount, cost = transport.amount.ravel()[used], costs.ravel()[used]
         broken, late = (_sum(amount, cost >= each) for each in (tariff.broken, tariff.late))
-        total = float(amount @ np.where(cost < tariff.broken, cost % tariff.late, 0))
+        total = float((amount * (cost % tariff.late)).sum(where=cost < tariff.broken))
         return Draft(sites, tariff, costs, least, most, transport, broken, late, total)
 
 

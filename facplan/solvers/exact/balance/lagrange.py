@@ -34,10 +34,6 @@ def close_by_bids(standing: Standing) -> None:
         profit = market.profits(bids)
         total = market.total(bids, profit)[0]
         standing.raise_bound(total * market.per_total)
-        import os, time
-
-        if os.environ.get("LV"):
-            print(round(time.process_time(), 1), pace, total * market.per_total, standing.loss)
         pace = pace if total > proven + 1e-4 * abs(total) else pace / 2
         proven = max(proven, total)
         # The best of the old core keep it spread out, and the best of all put it right.
@@ -57,7 +53,7 @@ class _Market:
         # Least loads may force more than the fewest points to be served, at a lower average.
         self.least = limits.least * (not limits.outliers) * (limits.least <= limits.most)
         self.per_total = limits.unit or 1.0
-        self.opening = np.zeros(len(problem.sites))
+        self.opening: Floats = np.zeros(len(problem.sites))
         if problem.objective == "average":
             self.per_total = 1 / (limits.total - limits.outliers)
         elif problem.opening_cost is not None:
@@ -83,7 +79,7 @@ class _Market:
         """The bound, the best sites, and which points are worth leaving out."""
         limits, sites = self.limits, most_profitable(self.problem, profit, self.problem.k)
         saved, price = best_load(bids, limits.weight, 0.0, limits.outliers)
-        total = float(bids @ limits.weight - profit[sites].sum() - saved)
+        total = float((bids * limits.weight).sum() - profit[sites].sum() - saved)
         return total, sites, (bids > price) * float(limits.outliers > 0)
 
     def climb(self, core: Ints, bids: Floats, pace: float) -> tuple[Floats, float]:
@@ -106,7 +102,7 @@ class _Market:
             if short <= self.effort.gap * total / 2 or not lacking.any() or self.effort.is_spent:
                 break
             drift = _MOMENTUM * drift + (1 - _MOMENTUM) * lacking
-            bids = bids + pace * short / (self.limits.weight @ lacking**2) * drift
+            bids = bids + pace * short / (self.limits.weight * lacking**2).sum() * drift
         return best_bids, pace
 
     def _loads(self, sites: Ints, costs: Floats, bids: Floats) -> tuple[Floats, Floats]:

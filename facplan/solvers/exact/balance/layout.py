@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from facplan.arrays import Bools, Floats, Ints
+from facplan.arrays import Bools, Floats, Ints, totals
 from facplan.errors import InfeasibleError, OutOfTimeError
 from facplan.model.evaluate import ROUNDING, serve
 from facplan.model.problem import Problem
@@ -17,6 +17,7 @@ from facplan.solvers.flow import Flow, largest_flow
 from facplan.solvers.threshold import LONGEST, Failed, Passed, least_threshold
 
 BY_RADIUS = ("worst", "percentile")
+BY_TOTAL = ("average", "cost")
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,7 +143,7 @@ def merged(reach: Bools, weight: Floats) -> tuple[Ints, Floats, Ints, Ints]:
         marks += row * key
     _, first, group = np.unique(marks, return_index=True, return_inverse=True)
     left, right = np.nonzero(reach[:, first].T)
-    return group, np.bincount(group, weight), left, right
+    return group, totals(group, weight, len(first)), left, right
 
 
 def merged_flow(reach: Bools, weight: Floats, room: Floats) -> tuple[Flow, Ints]:

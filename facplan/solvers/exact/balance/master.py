@@ -1,5 +1,7 @@
 """Choose stations against a growing pool of cuts, with no variable for any trip."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from facplan.arrays import Floats, Ints
@@ -9,7 +11,9 @@ from facplan.solvers.exact.balance.cuts import Cut, Reach
 from facplan.solvers.highs import Model
 
 _NEW_COLUMNS = 30
-_MARGIN = 1e-7
+_KEPT_ROWS = 8
+MARGIN = 1e-7
+"""Rows are scaled to 1 and held in single precision, so sums are off by less than this."""
 
 
 class Master:
@@ -26,8 +30,9 @@ class Master:
         self.cuts: list[Cut] = []
         self.least = np.empty(0)
         self._store = np.empty((64, len(self.problem.sites)), np.float32)
-        self.sites, self.units = np.empty(0, np.int64), np.empty(0)
-        self._prices = np.empty(0)
+        self.sites: Ints = np.empty(0, np.int64)
+        self.units: Floats = np.empty(0)
+        self._prices: Floats = np.empty(0)
         self._model = Model(presolve="off")
         self._model.add_columns([1.0], -1, np.inf)
         self._model.add_rows(np.zeros((2, 1)), [-np.inf, self.problem.keep], [k, np.inf])
@@ -45,7 +50,7 @@ class Master:
             if self.effort.is_spent:
                 raise OutOfTimeError
             for row, least in self.reach.rows(cut):
-                if point is None or row[point[0]] @ point[1] < least - 10 * _MARGIN:
+                if point is None or row[point[0]] @ point[1] < least - 10 * MARGIN:
                     if len(self.least) == len(self._store):
                         self._store = np.concatenate([self._store, np.empty_like(self._store)])
                     self._store[len(self.least)] = row
@@ -55,6 +60,17 @@ class Master:
         self._model.add_rows(np.insert(entries, 0, 1, axis=1), self.least[first:])
         return len(self.least) > first
 
+    def refutes(self, sites: Ints, units: Floats | Ints) -> bool:
+        """Add the rows that these stations break, and say whether there were any."""
+        point = sites, units.astype(float)
+        return self.add(self.reach.broken_by(*point), point)
+
+    def rounded(self) -> Ints:
+        """`k` whole stations where the fractional ones are heaviest."""
+        problem, units = self.problem, np.full(len(self.problem.sites), 1e-9)
+        units[self.sites] += self.units.clip(0)
+        return most_profitable(replace(problem, share_sites=False), units, self.k)
+
     def relax(self) -> bool:
         """Find fractional `units` that meet the rows; False if there are provably none."""
         while True:
@@ -63,14 +79,14 @@ class Master:
                 raise OutOfTimeError
             self.units, self._prices = outcome.x[1:], outcome.duals[2:].clip(0)
             profit, slack = self._profits()
-            if slack < -10 * _MARGIN:
+            if slack < -10 * MARGIN:
                 return False
             gain = profit + outcome.duals[0] + outcome.duals[1] * self.problem.is_existing
             gain[self.sites] = 0
-            if gain.max() <= _MARGIN or (outcome.value < 0 and slack < -2 * outcome.value):
+            if gain.max() <= MARGIN or (outcome.value < 0 and slack < -2 * outcome.value):
                 return True
             best = np.argsort(-gain)[: 20 * _NEW_COLUMNS]
-            best = best[gain[best] > _MARGIN]
+            best = best[gain[best] > MARGIN]
             self._add_sites(best[:: len(best) // _NEW_COLUMNS + 1])
 
     def tighten(self, rounds: int) -> bool:
@@ -78,28 +94,27 @@ class Master:
         for _ in range(rounds):
             if not self.relax():
                 return False
-            point = self.sites[self.units > 1e-6], self.units[self.units > 1e-6]
-            if not self.add(self.reach.broken_by(*point), point):
+            if not self.refutes(self.sites[self.units > 1e-6], self.units[self.units > 1e-6]):
                 break
         return self.relax()
 
     def binding(self) -> list[Cut]:
-        """The cuts with a price, or with little slack."""
+        """The cuts worth keeping: those with the least slack."""
         slack = self.rows[:, self.sites] @ self.units - self.least
-        is_close = slack <= max(0, slack.min(initial=0)) + 0.03
-        return list(dict.fromkeys(self.cuts[row] for row in np.flatnonzero(is_close)))
+        tightest = np.argsort(slack / self.reach_of_rows(), kind="stable")
+        most = _KEPT_ROWS * self.k + 100
+        return list(dict.fromkeys(self.cuts[row] for row in np.sort(tightest[:most])))
 
     def survivors(self) -> Ints:
         """The sites that the prices leave room for in a plan that meets the rows."""
         profit, slack = self._profits()
         plan = most_profitable(self.problem, profit, self.k)
-        weakest = profit[plan].min(initial=np.inf) if len(plan) == self.k else 0.0
-        weakest = min(weakest, profit[plan].min(initial=0)) if weakest <= 0 else weakest
+        weakest = profit[plan].min(initial=np.inf if len(plan) == self.k else 0.0)
         return np.flatnonzero((profit >= weakest - slack - 1e-5) | self.problem.is_existing)
 
-    def branch(self, sites: Ints) -> Ints | None:
-        """Whole stations among `sites` that meet the rows; None if there are provably none."""
-        problem, model = self.problem, Model(mip_max_improving_sols=1)
+    def branch(self, sites: Ints, nodes: int) -> tuple[bool, Ints]:
+        """Whether no whole stations among `sites` meet the rows, and some that do if found."""
+        problem, model = self.problem, Model(mip_max_improving_sols=1, mip_max_nodes=nodes)
         most = self.k if problem.share_sites else 1
         is_existing = problem.is_existing[sites]
         # A column for each site, and a second for further units on one of today's.
@@ -108,11 +123,15 @@ class Master:
         profit = self._profits()[0][columns]
         model.add_columns(-profit, 0, np.where(is_kept, 1, most), integer=True)
         model.add_rows(np.array([is_kept | True, is_kept], float), [1, problem.keep], self.k)
-        model.add_rows(self.rows[:, columns].astype(float), self.least - 3 * _MARGIN)
+        model.add_rows(self.rows[:, columns].astype(float), self.least - 3 * MARGIN)
         outcome = model.solve(self.effort)
-        if outcome.status == "unknown":
-            raise OutOfTimeError
-        return np.repeat(columns, np.rint(outcome.x).astype(int)) if len(outcome.x) else None
+        units = np.rint(outcome.x).astype(int) if len(outcome.x) else 0
+        return outcome.status == "infeasible", np.repeat(columns, units)
+
+    def reach_of_rows(self, first: int = 0) -> Floats:
+        """The most that one station does to each row."""
+        rows = self.rows[first:]
+        return np.maximum(rows.max(axis=1), -rows.min(axis=1)).clip(1e-9)
 
     def _profits(self) -> tuple[Floats, float]:
         """What each site gives under the prices, and by how much the best plan passes."""

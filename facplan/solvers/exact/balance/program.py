@@ -108,7 +108,7 @@ class Program:
         """Minimise `goal`. A solution that leans on the solver's tolerance is sought again."""
         cost = np.zeros(len(self._is_integer))
         for columns, values in goal:
-            cost[columns] += values
+            cost[columns] += np.asarray(values)
         scale = np.abs(cost[cost != 0]).mean() if cost.any() else 1.0
         scale = 1.0 if not (cost % 1).any() else scale
         for tolerance in (1e-6, 1e-10):

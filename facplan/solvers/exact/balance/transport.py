@@ -184,7 +184,7 @@ def _augment(
             elif tail == sink:
                 taken[head] -= moved
             else:
-                point = np.int64(offered[tail, head, -1])
+                point = offered[tail, head, -1] + 0  # widened, so that `_offer` compiles once
                 amount[tail, point] -= moved
                 amount[head, point] += moved
                 _offer(costs, head, point, offers, offered)

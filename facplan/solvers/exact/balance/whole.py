@@ -9,10 +9,10 @@ from facplan.solvers.exact.balance.draft import Draft
 from facplan.solvers.exact.balance.limits import NOISE
 from facplan.solvers.highs import Model
 
-_CHOICES = 5
+_CHOICES = 8
 _FREE_AT_BORDER = 12
 _FEW_POINTS = 500
-_MOST_NODES = 50
+_MOST_NODES = 200
 
 
 def whole_amounts(draft: Draft, weight: Floats, dearest: float, effort: Effort) -> Floats | None:

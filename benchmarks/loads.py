@@ -1,0 +1,80 @@
+"""Exact load limits, on a town and on the published capacitated k-center sets."""
+
+import gzip
+import json
+import math
+
+import numpy as np
+
+import facplan
+from benchmarks.harness import DATA, Row, command, timed
+from benchmarks.published import PUBLISHED
+from facplan.model.problem import Problem
+from facplan.network.matrix import MatrixDistances
+from facplan.solvers.dispatch import make_plan
+from facplan.solvers.effort import Effort
+
+SJC = ("SJC1", "SJC2", "SJC3a", "SJC3b", "SJC4a", "SJC4b")
+SJC_SECONDS = 15
+
+
+def capacitated(name):
+    """A published instance, and its best known radius."""
+    with gzip.open(PUBLISHED / f"capacitated/{name}.dat.gz", "rt") as file:
+        _, _, count, k, best, *numbers = map(float, file.read().split())
+    rows = np.array(numbers[-4 * int(count) :]).reshape(-1, 4)
+    is_pmedcap = name.startswith("pmedcap")
+    xy = rows[:, 1:3] if is_pmedcap else rows[:, :2]
+    capacity = np.full(len(rows), numbers[0]) if is_pmedcap else rows[:, 2].copy()
+    costs = np.linalg.norm(xy[:, None] - xy, axis=2)
+    distances = MatrixDistances(np.floor(costs) if is_pmedcap else costs)
+    return Problem.over(distances, k=int(k), weight=rows[:, 3].copy(), capacity=capacity), best
+
+
+def tight(network, k):
+    """A capacity 10% above the even share."""
+    return math.ceil(1.1 * len(network.ids) / k)
+
+
+def warm_up():
+    roads = facplan.read_network(DATA / "graphs/baltimore.gr.gz")
+    for objective in ("worst", "average"):
+        facplan.solve(roads, k=3, capacity=tight(roads, 3), objective=objective)
+
+
+def bench_capacity_on_towns():
+    """k=10 with every junction as demand and site, and a capacity 10% above the even share.
+
+    Each is a whole command in a new process, with the default time limit and gap.
+    """
+    warm_up()
+    for name, objective in (("baltimore", "worst"), ("malta", "worst"), ("malta", "average")):
+        path = DATA / f"graphs/{name}.gr.gz"
+        limits = "-k", 10, "--capacity", tight(facplan.read_network(path), 10)
+        output, seconds, megabytes = command(
+            "solve", path, *limits, "--objective", objective, "--json"
+        )
+        plan = json.loads(output)
+        gap = 1 - plan["bound"] / plan["value"]
+        result = f"{plan['value']:.6g}, gap {gap:.2%}"
+        aim = {"target": "within 3%", "met": gap <= 0.03} if objective == "worst" else {}
+        yield Row(f"{name}, {objective}", seconds, result, megabytes=megabytes, **aim)
+
+
+def bench_published_capacitated():
+    """Capacitated k-center with weighted points, each assigned whole.
+
+    The 20 pmedcap instances are timed together. Each SJC instance is stopped after 15 s.
+    """
+    warm_up()
+    proven = total = 0
+    for number in range(1, 21):
+        problem, best = capacitated(f"pmedcap{number}")
+        plan, seconds = timed(lambda problem=problem: make_plan(problem, Effort()))
+        proven, total = proven + (plan.value == plan.bound == best), total + seconds
+    yield Row("pmedcap 1 to 20", total, f"{proven} proven", target="20 proven", met=proven == 20)
+    for name in SJC:
+        problem, best = capacitated(name)
+        plan, seconds = timed(lambda problem=problem: make_plan(problem, Effort(SJC_SECONDS)))
+        result, met = f"{plan.value:.2f}, bound {plan.bound:.2f}", plan.value <= best + 1e-4
+        yield Row(name, seconds, result, target=f"at most {best:.2f}", met=bool(met))

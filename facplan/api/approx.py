@@ -1,0 +1,61 @@
+"""The guaranteed algorithms as functions. Each takes the options of `solve`, and gives a plan.
+
+A plan's `factor` is set only where the guarantee's conditions hold, and its `details` has the
+algorithm's own structures, which number points by their position among those with weight.
+"""
+
+from typing import Any
+
+from facplan.api.solve import solve
+from facplan.errors import InputError
+from facplan.model.plan import Plan
+
+
+def gonzalez(network: Any, k: int, **options: Any) -> Plan:
+    """Farthest-first on any network: factor 2 on a metric, or 3 with forbidden sites.
+
+    >>> gonzalez([[0, 0], [1, 0], [2, 0]], k=1).details["order"].tolist()
+    [0, 2]
+    """
+    return _by("farthest-first", network, k, options)
+
+
+def hochbaum_shmoys(network: Any, k: int, **options: Any) -> Plan:
+    """Threshold k-center with priorities: factor 2 on a metric, or 3 with forbidden sites.
+
+    ``details`` has ``delta`` and the ``leaders``.
+    """
+    return _by("hochbaum-shmoys", network, k, options)
+
+
+def capacitated_k_center(
+    network: Any, k: int, capacity: float, *, factor: int = 6, **options: Any
+) -> Plan:
+    """Khuller and Sussmann's tree of centers, for equal capacities and weights.
+
+    `factor` is 6, 7 for the simpler rule, or 5, which lets several stations share a site.
+    ``details`` has ``delta``, the ``tree``, ``empires``, ``domains`` and ``clusters``.
+    """
+    if factor not in (5, 6, 7):
+        raise InputError(f"factor is {factor}, but must be 5, 6 or 7.")
+    limits = {"capacity": capacity, "share_sites": factor == 5}
+    return _by(f"capacitated-{factor}", network, k, limits | options)
+
+
+def k_center_with_outliers(network: Any, k: int, outliers: float, **options: Any) -> Plan:
+    """The heaviest disks in turn, leaving out at most `outliers` weight: factor 3 on a metric."""
+    return _by("outliers", network, k, options | {"outliers": outliers})
+
+
+def two_metric_k_center(network: Any, k: int, metric: list[str], **options: Any) -> Plan:
+    """One set of stations for both of `metric`: factor 3 where each is a metric.
+
+    ``details`` has ``delta``, each metric's ``leaders`` and their ``matching``.
+    """
+    return _by("two-metric", network, k, options | {"metric": metric})
+
+
+def _by(method: str, network: Any, k: int, options: dict[str, Any]) -> Plan:
+    if "method" in options:
+        raise InputError(f"This function always uses {method}. To choose a method, call solve.")
+    return solve(network, k=k, method=method, **options)

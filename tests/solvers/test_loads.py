@@ -1,0 +1,152 @@
+"""Exact load limits against enumeration, by each road that a problem can take."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.optimize import linprog
+
+from facplan.errors import InfeasibleError
+from facplan.model.evaluate import serve
+from facplan.model.problem import Problem
+from facplan.network.matrix import MatrixDistances
+from facplan.network.points import PointDistances
+from facplan.solvers.dispatch import make_plan
+from facplan.solvers.effort import Effort
+from facplan.solvers.exact import loads
+from facplan.solvers.exact.balance import by_cuts
+from facplan.solvers.exact.balance.transport import cheapest_transport
+from tests.solvers.assignments import (
+    OBJECTIVES,
+    best_figures,
+    checked_loss,
+    loaded_problem,
+    plans_of,
+)
+
+
+def solved(problem):
+    try:
+        return loads.within_loads(problem, Effort(workers=1))
+    except InfeasibleError:
+        return None
+
+
+def plan_for(costs, **fields):
+    arrays = {name: np.array(v, float) for name, v in fields.items() if isinstance(v, list)}
+    problem = Problem.over(MatrixDistances(np.array(costs, float)), **(fields | arrays))
+    return make_plan(problem, Effort(workers=1))
+
+
+@pytest.fixture
+def as_a_town(monkeypatch):
+    """Send small problems through cuts and bids first."""
+    monkeypatch.setattr(loads, "FEW_TRIPS", 0)
+    monkeypatch.setattr(by_cuts, "PASSES", ((100, 0), (100, 1000)))
+
+
+def check_against_enumeration(seed, objective):
+    problem, tables = loaded_problem(seed, objective)
+    (loss, average), selection = best_figures(problem, tables), solved(problem)
+    assert (selection is None) == (loss == np.inf)
+    if selection:
+        found = checked_loss(problem, tables, selection)
+        assert (found[0], selection.bound) == pytest.approx((loss, abs(loss)))
+        assert objective == "average" or found[1] == pytest.approx(average)
+
+
+@pytest.mark.parametrize("objective", OBJECTIVES)
+@pytest.mark.parametrize("seed", range(18))
+def test_value_bound_and_ties_equal_enumeration(seed, objective):
+    check_against_enumeration(seed, objective)
+
+
+@pytest.mark.parametrize("objective", OBJECTIVES)
+@pytest.mark.parametrize("seed", range(40, 52))
+def test_cuts_and_bids_never_prove_too_much(as_a_town, seed, objective):
+    check_against_enumeration(seed, objective)
+
+
+@pytest.mark.parametrize("objective", ["worst", "fewest"])
+@pytest.mark.parametrize("seed", range(12))
+def test_cuts_alone_are_exact_for_equal_weights(as_a_town, monkeypatch, seed, objective):
+    fixed = {"weight": np.ones(6), "outliers": 0.0, "share": 1.0, "due": 1}
+    problem, tables = loaded_problem(seed, objective, **fixed)
+    monkeypatch.setattr(loads, "MOST_TRIPS", -1)
+    selection = solved(problem)
+    assert (selection.bound if selection else np.inf) == best_figures(problem, tables)[0]
+
+
+def least_split_total(costs, weight, least, most):
+    count, points = costs.shape
+    load = np.kron(np.eye(count), np.ones(points))
+    limits = [(0, 0 if cost == np.inf else None) for cost in costs.ravel()]
+    rows, ends = np.vstack([load, -load]), np.append(most, -least)
+    finite = np.nan_to_num(costs.ravel(), posinf=0)
+    found = linprog(finite, rows, ends, np.tile(np.eye(points), count), weight, limits)
+    return found.fun if found.success else np.inf
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_split_average_equals_a_linear_program_for_each_plan(seed):
+    plain = {"outliers": 0.0, "due": 1, "priority": None, "within": None, "split": True}
+    problem, (table,) = loaded_problem(seed, "average", **plain)
+    least = np.zeros(4) if problem.min_load is None else problem.min_load
+    most = np.full(4, 99.0) if problem.capacity is None else problem.capacity * 0.97
+    problem = replace(problem, capacity=most)
+    best = min(
+        least_split_total(table[p], problem.weight, least[p], most[p]) for p in plans_of(problem)
+    )
+    if selection := solved(problem):
+        service = serve(problem, selection.sites, selection.assignment)
+        assert service.value * problem.weight.sum() == pytest.approx(best)
+        assert (service.loads <= most[selection.sites] * (1 + 1e-15)).all()
+    assert (selection is None) == (best == np.inf)
+
+
+@pytest.mark.parametrize("points", [40, 2100])
+def test_transport_equals_a_linear_program(points):
+    """The larger size starts from the prices of a sample."""
+    rng = np.random.default_rng(points)
+    costs, weight = rng.random((4, points)) * [[1], [2], [3], [9]], rng.uniform(1, 5, points)
+    least, most = weight.sum() * np.array([[0, 0.1, 0.1, 0.2], [0.3, 0.3, 0.5, 0.5]])
+    amount = cheapest_transport(costs, weight, least, most).amount
+    assert amount.sum(axis=0) == pytest.approx(weight)
+    assert (amount * costs).sum() == pytest.approx(least_split_total(costs, weight, least, most))
+
+
+@pytest.mark.parametrize("objective", ["worst", "average"])
+def test_a_load_over_by_one_part_in_a_hundred_million_is_not_accepted(objective):
+    costs, weight = [[0, 0, 50], [50, 50, 0]], [5e7, 5e7 + 1, 1]
+    plan = plan_for(costs, k=2, weight=weight, capacity=[1e8, 1e8], objective=objective)
+    assert max(station.load for station in plan.layout) <= 1e8
+    assert plan.score.worst == 50
+
+
+def test_sharing_a_site_can_halve_the_radius():
+    star = np.full((6, 6), 2) - 2 * np.eye(6)
+    star[0, 1:] = star[1:, 0] = 1
+    values = [plan_for(star, k=2, capacity=[3] * 6, share_sites=s).value for s in (True, False)]
+    assert values == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ({"capacity": [1, 1]}, "at most 2, .* totals 3.* at least 2 each"),
+        ({"capacity": [5, 5], "weight": [1, 1, 6]}, "capacity for 2: .* takes 6.*--split"),
+        ({"min_load": [4, 4]}, "asks for 4, .* only 3"),
+    ],
+)
+def test_impossible_limits_are_refused_with_their_figures(fields, words):
+    with pytest.raises(InfeasibleError, match=words):
+        plan_for([[0, 1, 2], [2, 1, 0]], k=2, **fields)
+
+
+def test_a_town_is_proven_by_cuts_and_the_same_for_any_number_of_workers():
+    xy = np.random.default_rng(0).normal(size=(400, 2))
+    problem = Problem.over(PointDistances(xy[:60], xy), k=4, capacity=np.full(60, 105.0))
+    one, two = (make_plan(problem, Effort(workers=workers)) for workers in (1, 2))
+    assert one.status == "optimal"
+    assert one.layout == two.layout
+    assert max(station.load for station in one.layout) <= 105
