@@ -9,6 +9,7 @@ from facplan.model.evaluate import serve
 from facplan.model.problem import Problem
 from facplan.network.points import PointDistances
 from facplan.solvers.effort import Effort
+from facplan.solvers.exact.witness.descent import Descent
 from facplan.solvers.exact.witness.swaps import Swaps
 from facplan.solvers.exact.worst import fewest_stations, least_worst
 from tests.oracle import best_value, judged_costs, random_problem, value_of
@@ -80,3 +81,17 @@ def test_stopping_at_any_moment_gives_a_plan_and_a_true_bound(looks, monkeypatch
     monkeypatch.setattr(Effort, "seconds_left", property(lambda _: next(clock, 0.0)))
     chosen = least_worst(problem, Effort())
     assert chosen.bound <= optimum <= serve(problem, chosen.sites).value < np.inf
+
+
+@pytest.mark.parametrize("objective", SOLVERS)
+def test_a_large_problem_has_a_bound_after_its_first_trial(objective, monkeypatch):
+    """The search for a better plan can outlast the time limit, which once left the bound at 0."""
+    problem = scattered(
+        3, 300, 30 if objective == "worst" else 300, objective=objective, within=0.12
+    )
+    monkeypatch.setattr("facplan.solvers.exact.worst._MOST_SMALL", 0)
+    monkeypatch.setattr(Descent, "_bisect_for_plan", lambda _: None)
+    monkeypatch.setattr(Descent, "_step_down", lambda *_: None)
+    monkeypatch.setattr(Descent, "_bisect_for_bound", lambda _: None)
+    chosen = SOLVERS[objective](problem, Effort())
+    assert serve(problem, chosen.sites).value / 5 < chosen.bound

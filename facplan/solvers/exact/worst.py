@@ -15,6 +15,9 @@ from facplan.solvers.exact.witness.enlist import enlist_missed, least_radius
 from facplan.solvers.exact.witness.pool import Pool
 from facplan.solvers.exact.witness.trial import Trials
 
+_MOST_SMALL = 1_000_000
+"""Up to this many stations times sites, the first trial takes a moment."""
+
 
 def least_worst(problem: Problem, effort: Effort) -> Selection:
     """Choose the sites that leave the worst-served point, outliers aside, best off.
@@ -23,7 +26,7 @@ def least_worst(problem: Problem, effort: Effort) -> Selection:
     """
     search = _LeastRadius(problem, effort)
     _find_any(search, [ANY_ROUTE])
-    search.run()
+    search.run(len(search.sites) * len(problem.sites) > _MOST_SMALL)
     return Selection(search.sites, search.bound, search.proof)
 
 
@@ -32,7 +35,7 @@ def fewest_stations(problem: Problem, effort: Effort) -> Selection:
     search = _LeastCount(problem, effort)
     doubled = len(search.sites) * 2 ** np.arange(1, search.most.bit_length())
     _find_any(search, [*doubled[doubled < search.most], search.most])
-    search.run()
+    search.run(len(search.sites) * len(problem.sites) > _MOST_SMALL)
     return Selection(search.sites, search.bound, search.proof)
 
 

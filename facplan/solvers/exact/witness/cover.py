@@ -9,6 +9,9 @@ from scipy.sparse import block_array, csc_array, sparray
 from facplan.arrays import Floats, Ints, members, offsets
 from facplan.model.problem import Problem
 
+_MOST_PRODUCTS = 2e8
+"""Comparing all pairs of sets cannot be interrupted, so past about a second it is skipped."""
+
 
 @dataclass(frozen=True, eq=False)
 class Cover:
@@ -91,6 +94,8 @@ class Cover:
 
 def _nested(sets: sparray) -> tuple[Ints, Ints]:
     """The pairs of rows in which the first lies inside the second; of equals, one way only."""
+    if (sets.sum(axis=0) ** 2).sum() > _MOST_PRODUCTS:
+        return np.empty(0, int), np.empty(0, int)
     common, size = (sets @ sets.T).tocoo(), sets.sum(axis=1)
     inner, outer = common.row, common.col
     is_nested = (common.data == size[inner]) & ((size[inner] < size[outer]) | (inner < outer))

@@ -40,8 +40,10 @@ class Descent(ABC):
     def attempt(self, figure: float, patience: float) -> bool:
         """Try to reach `figure`. Say whether that was settled, by a new `value` or `bound`."""
 
-    def run(self) -> None:
+    def run(self, is_large: bool) -> None:
         """Go on until the effort's gap or time limit."""
+        if is_large:  # then time may run out in the first search for a plan
+            self._glance_for_bound()
         self._bisect_for_plan()
         self._step_down(_LONG)
         self._bisect_for_bound()  # so that the bound is a good one if time runs out
@@ -50,6 +52,13 @@ class Descent(ABC):
     @property
     def _is_done(self) -> bool:
         return self.effort.is_done(self.value, self.bound)
+
+    def _glance_for_bound(self) -> None:
+        """The first witnesses are far apart, so half the first plan's figure fails at once."""
+        for share in (0.49, 0.25, 0.1):
+            figure = share * self.value
+            if self.proof is None and self.bound <= figure and not self._is_done:
+                self.attempt(figure, _GLANCE)
 
     def _bisect_for_plan(self) -> None:
         low = (0.8 if self.effort.hint else 0.4) * self.value  # only a guess

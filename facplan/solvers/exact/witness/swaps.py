@@ -74,7 +74,10 @@ def _swap(
     A slot is a place in `plan`. A row is *short* below `due` stations, and *tight* at `due`.
     """
     count, k = len(point), len(plan)
-    reached, slots = np.zeros(count, np.int32), np.empty((count, k + 1), np.int32)
+    longest = 0
+    for row in range(count):
+        longest = max(longest, row_start[row + 1] - row_start[row])
+    reached, slots = np.zeros(count, np.int32), np.empty((count, min(k + 1, longest)), np.int32)
     short, place, shorts = np.arange(count), np.arange(count), count
     gain, loss = np.zeros(len(is_new)), np.zeros(k)
     saved, touched = np.zeros(k), np.empty(k + 1, np.int64)

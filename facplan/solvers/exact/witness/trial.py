@@ -18,6 +18,8 @@ from facplan.solvers.race import Runner, race
 
 _USUAL_URGENCY = 20
 """Urgencies are scaled back to this mean, so that old lessons do not drown new ones."""
+_BATCH = 3000
+"""How many swaps to make between looks at the clock."""
 _CORE = 3
 """A long search swaps among this many of the best-priced columns for each witness."""
 
@@ -92,7 +94,9 @@ class Trials:
         # Whole numbers, so that the search's running sums are exact.
         self._urgency = np.ceil(np.append(self._urgency, fresh) * min(1, _USUAL_URGENCY / usual))
         swaps = self._swaps(cover, plan)
-        is_cover = swaps.run(min(20 + 2 * cover.k, 2000))
+        steps = 20 + 2 * cover.k
+        batches = (min(_BATCH, steps - done) for done in range(0, steps, _BATCH))
+        is_cover = any(swaps.run(batch) for batch in batches if not self.effort.is_spent)
         self._urgency = swaps.urgency
         return swaps.plan if is_cover else None
 
