@@ -76,10 +76,13 @@ class _Descent:
             cover = arranged.cover(radius, self.effort, sample)
             self._offer(sample[improved(cover, sample[:0], self.effort)])
             floor = radius if self.value >= radius else floor
-        before = np.inf
-        while len(sample) < len(arranged.sites) and self.value < (1 - NEAR) * before:
+        while len(sample) < len(arranged.sites) and 0 < self.value < np.inf:
             before = self.value
             self._search_among(sample, 0.98 * self.value)
+            if self.value >= (1 - NEAR) * before:
+                if 16 * len(sample) > len(arranged.sites):
+                    return
+                sample = arranged.sample(4 * len(sample), self.plan)
 
     def bound_from_sample(self, count: int) -> None:
         """Step down until a sample's multipliers hold against every site, priced in passing."""
