@@ -1,10 +1,14 @@
-"""A k-d tree whose answers match `PointDistances` bit for bit, with ties going by index."""
+"""A k-d tree whose answers match `PointDistances` bit for bit, with ties going by index.
+
+A library's tree ranks neighbours about as fast, but breaks ties as it likes, and cannot add up
+weights or stop counting early.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from facplan.arrays import Floats, Ints, kernel
+from facplan.arrays import Bools, Floats, Ints, kernel
 
 _LEAF = 20
 _DEEPEST = 64
@@ -199,13 +203,13 @@ def within(tree: Tree, here: Floats, radius: float) -> tuple[Ints, Floats]:
 
 
 @kernel
-def weigh(tree: Tree, running: Ints, queries: Floats, radius: float, enough: int) -> Ints:
-    """The weight within `radius` of each query, counted no further than `enough`.
+def gathers(tree: Tree, queries: Floats, radius: float, running: Ints, enough: int) -> Bools:
+    """Whether each query has `enough` weight within `radius`.
 
     `running` sums the weights in the tree's order, so a node wholly inside counts at once.
     """
     rows, _, span, box, _ = tree
-    totals, stack = np.zeros(len(queries), np.int64), np.zeros(_DEEPEST, np.int64)
+    is_enough, stack = np.zeros(len(queries), np.bool_), np.zeros(_DEEPEST, np.int64)
     for query in range(len(queries)):
         here, stack[0], depth, total = queries[query], 0, 1, 0
         while depth and total < enough:
@@ -225,5 +229,5 @@ def weigh(tree: Tree, running: Ints, queries: Floats, radius: float, enough: int
                 for row in range(start, stop):
                     if np.sqrt(_squared(rows, row, here)) <= radius:
                         total += running[row + 1] - running[row]
-        totals[query] = min(total, enough)
-    return totals
+        is_enough[query] = total >= enough
+    return is_enough

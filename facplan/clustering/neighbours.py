@@ -3,14 +3,19 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
-from facplan.arrays import Floats, Ints, offsets
+from facplan.arrays import Bools, Floats, Ints, offsets
 from facplan.clustering import kdtree
+from facplan.network import pruned
 from facplan.network.distances import BLOCK_CELLS, Distances
-from facplan.network.points import PointDistances
+from facplan.network.points import PointDistances, squared_limit
+from facplan.network.tree import Leaves, leaves_of
 from facplan.solvers.effort import Effort
+
+Result = TypeVar("Result")
 
 ALL = 2**62
 _BATCH = 2**11
@@ -37,10 +42,13 @@ class Neighbours:
         """The points within `radius`, itself included, and their distances."""
         return self.distances.points_within(point, radius)
 
-    def weigh(self, points: Ints, radius: float, weights: Ints, enough: int = ALL) -> Ints:
-        """The weight within `radius` of each of `points`, counted no further than `enough`."""
-        totals = [weights[self.within(point, radius)[0]].sum() for point in points]
-        return np.minimum(np.array(totals, np.int64), enough)
+    def weigh(self, points: Ints, radius: float, weights: Ints) -> Ints:
+        """The weight within `radius` of each of `points`."""
+        return np.array([weights[self.within(point, radius)[0]].sum() for point in points], int)
+
+    def gathers(self, points: Ints, radius: float, weights: Ints, enough: int) -> Bools:
+        """Whether each of `points` has `enough` weight within `radius`."""
+        return self.weigh(points, radius, weights) >= enough
 
     def nearest(self, points: Ints, k: int) -> tuple[Floats, Ints]:
         """The distances and indices of the `k` nearest to each of `points`, itself included.
@@ -95,7 +103,7 @@ class Neighbours:
 
 
 class TreeNeighbours(Neighbours):
-    """The same for straight lines, through a k-d tree."""
+    """The same for straight lines, through spatial trees."""
 
     distances: PointDistances
 
@@ -103,18 +111,24 @@ class TreeNeighbours(Neighbours):
     def tree(self) -> kdtree.Tree:
         return kdtree.build(self.distances.points)
 
+    @cached_property
+    def _leaves(self) -> Leaves:
+        return leaves_of(self.distances.points)
+
     def within(self, point: int, radius: float) -> tuple[Ints, Floats]:
         return kdtree.within(self.tree, self.distances.points[point], float(radius))
 
-    def weigh(self, points: Ints, radius: float, weights: Ints, enough: int = ALL) -> Ints:
-        tree, running = self.tree, offsets(weights[self.tree.order])
-        rows, totals = self.distances.points[points], np.empty(len(points), np.int64)
+    def weigh(self, points: Ints, radius: float, weights: Ints) -> Ints:
+        leaves, rows = self._leaves, self.distances.points[points]
+        query = squared_limit(float(radius)), *leaves.weights(weights)
+        found = self._in_batches(lambda some: pruned.weigh(*leaves, rows[some], *query), len(rows))
+        return np.concatenate(found)
 
-        def work(some: slice) -> None:
-            totals[some] = kdtree.weigh(tree, running, rows[some], float(radius), enough)
-
-        self._in_batches(work, len(points))
-        return totals
+    def gathers(self, points: Ints, radius: float, weights: Ints, enough: int) -> Bools:
+        tree, rows = self.tree, self.distances.points[points]
+        query = float(radius), offsets(weights[tree.order]), enough
+        found = self._in_batches(lambda some: kdtree.gathers(tree, rows[some], *query), len(rows))
+        return np.concatenate(found)
 
     def nearest(self, points: Ints, k: int) -> tuple[Floats, Ints]:
         if k > _MOST_RANKED:
@@ -154,11 +168,10 @@ class TreeNeighbours(Neighbours):
         self._in_batches(work, len(rows) if k else 0)
         return found
 
-    def _in_batches(self, work: Callable[[slice], None], count: int) -> None:
-        if count > _BATCH:
-            self.effort.map(work, [slice(at, at + _BATCH) for at in range(0, count, _BATCH)])
-        elif count:
-            work(slice(None))
+    def _in_batches(self, work: Callable[[slice], Result], count: int) -> list[Result]:
+        if count <= _BATCH:
+            return [work(slice(count))]
+        return self.effort.map(work, [slice(at, at + _BATCH) for at in range(0, count, _BATCH)])
 
 
 def neighbours_of(source: Distances | Floats, effort: Effort | None = None) -> Neighbours:

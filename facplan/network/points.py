@@ -1,8 +1,9 @@
 """Straight-line and great-circle distances."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -16,6 +17,8 @@ EARTH_RADIUS_M = 6_371_008.8
 LEAF_SIZE = 512
 FEW_SITES, FEW_PAIRS = 16, 2**23
 """Up to either, trying every pair is quicker than building, or compiling, a tree."""
+_LARGEST_SQUARED = 1e154
+"""The square of a greater length overflows."""
 
 
 def on_sphere(lon_lat: Floats) -> Floats:
@@ -29,6 +32,25 @@ def arc_of(chord: Floats) -> Floats:
     """The great-circle distance between places whose chord is given."""
     arc = 2 * EARTH_RADIUS_M * np.arcsin(np.minimum(chord / (2 * EARTH_RADIUS_M), 1))
     return np.where(np.isfinite(chord), arc, np.inf)
+
+
+@lru_cache(1024)
+def squared_limit(radius: float, spherical: bool = False) -> float:
+    """The greatest squared straight line whose distance, once rounded, is within `radius`."""
+
+    def is_within(square: float) -> bool:
+        straight = np.sqrt(np.array([square]))
+        return bool((arc_of(straight) if spherical else straight) <= radius)
+
+    if radius >= (math.pi * EARTH_RADIUS_M if spherical else _LARGEST_SQUARED):
+        return math.inf
+    diameter = 2 * EARTH_RADIUS_M
+    limit = (diameter * math.sin(radius / diameter) if spherical else radius) ** 2
+    while not is_within(limit):
+        limit = math.nextafter(limit, 0)
+    while is_within(above := math.nextafter(limit, math.inf)):
+        limit = above
+    return limit
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,10 @@
-"""Sort points into the leaves of a spatial tree, so that searches can skip whole leaves."""
+"""Sort points into large leaves, for searches that each touch a good part of the points.
 
+Only the leaves are kept, so building is a few counting sorts and a search is two flat loops.
+A search for a handful of neighbours needs the deeper tree of `clustering.kdtree`.
+"""
+
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -24,9 +29,18 @@ class Leaves(NamedTuple):
     low: Floats
     high: Floats
 
+    def weights(self, by_point: Ints) -> tuple[Ints, Ints]:
+        """The weight at each place, and in each leaf."""
+        placed = by_point[self.order]
+        return placed, np.add.reduceat(placed, self.start[:-1].astype(np.intp))
 
-def leaves_of(points: Floats, size: int) -> Leaves:
-    """Split until each leaf has at most `size` points, or only one location."""
+
+def leaves_of(points: Floats, size: int | None = None) -> Leaves:
+    """Split until each leaf has at most `size` points, or only one location.
+
+    The default size balances the time spent on boxes against that spent on points.
+    """
+    size = size or 32 + 3 * math.isqrt(len(points)) // 2
     axes, order = np.array(points.T, np.float64, order="C"), np.arange(len(points))
     start = _split(axes, order, size)
     low, high = (extreme.reduceat(axes, start[:-1], axis=1) for extreme in (np.minimum, np.maximum))

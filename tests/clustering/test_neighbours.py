@@ -24,5 +24,6 @@ def test_searches_match_all_pairs_with_ties_going_by_index(count, axes, values, 
     assert costs.tolist() == np.take_along_axis(matrix, ranked, axis=1).tolist()
     for radius in matrix[0, :5]:
         assert sorted(space.within(0, radius)[0]) == np.flatnonzero(matrix[0] <= radius).tolist()
-        weighed = space.weigh(np.arange(count), radius, weights, enough=40)
-        assert weighed.tolist() == np.minimum((matrix <= radius) @ weights, 40).tolist()
+        everyone, totals = np.arange(count), (matrix <= radius) @ weights
+        assert space.weigh(everyone, radius, weights).tolist() == totals.tolist()
+        assert space.gathers(everyone, radius, weights, 40).tolist() == (totals >= 40).tolist()

@@ -93,7 +93,7 @@ def widest_spans(space: Neighbours, size: int, counts: Ints, spared: int = 0) ->
     floor, spans = 0.0, np.zeros(len(space))
     for stride in (4096, 256, 16, 1):
         sample = np.arange(0, len(space), stride)
-        sample = sample[space.weigh(sample, floor, counts, enough=size) < size]
+        sample = sample[~space.gathers(sample, floor, counts, size)]
         spans[sample] = space.spans(sample, size, counts)
         if len(sample) > spared:
             floor = np.sort(spans[sample])[-1 - spared]

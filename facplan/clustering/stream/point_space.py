@@ -1,9 +1,7 @@
 """Straight-line and great-circle distances for streams."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -12,7 +10,7 @@ from facplan.clustering.stream.space import Cloud, Counted, Space
 from facplan.io.coordinates import Coordinates
 from facplan.io.reference import LON_LAT
 from facplan.network import pruned
-from facplan.network.points import EARTH_RADIUS_M, PointDistances, arc_of, on_sphere
+from facplan.network.points import PointDistances, on_sphere, squared_limit
 from facplan.network.tree import leaves_of
 
 LARGEST = 1e150
@@ -88,25 +86,6 @@ def _outside(rows: Floats, limits: list[float]) -> Ints:
     return np.flatnonzero(~fits)
 
 
-@lru_cache(1024)
-def _squared_limit(radius: float, spherical: bool) -> float:
-    """The greatest squared straight line whose distance, once rounded, is within `radius`."""
-
-    def is_within(square: float) -> bool:
-        straight = np.sqrt(np.array([square]))
-        return bool((arc_of(straight) if spherical else straight) <= radius)
-
-    if radius >= (math.pi * EARTH_RADIUS_M if spherical else 1e4 * LARGEST):
-        return math.inf
-    diameter = 2 * EARTH_RADIUS_M
-    limit = (diameter * math.sin(radius / diameter) if spherical else radius) ** 2
-    while not is_within(limit):
-        limit = math.nextafter(limit, 0)
-    while is_within(above := math.nextafter(limit, math.inf)):
-        limit = above
-    return limit
-
-
 @dataclass(eq=False)
 class _PointCloud(Cloud):
     space: Plane
@@ -114,10 +93,9 @@ class _PointCloud(Cloud):
 
     def __post_init__(self) -> None:
         self._placed = self.space.placed(self.points.rows)
-        # This size balances the time spent on boxes against that spent on points.
-        self._leaves = leaves_of(self._placed, 32 + 3 * math.isqrt(len(self.points)) // 2)
+        self._leaves = leaves_of(self._placed)
         self._sizes = np.diff(self._leaves.start).astype(np.int64)
-        self._counts, self._totals = self._by_leaf(self.points.counts)
+        self._counts, self._totals = self._leaves.weights(self.points.counts)
 
     def over(self, points: Counted) -> Cloud:
         return _PointCloud(self.space, points)
@@ -134,16 +112,12 @@ class _PointCloud(Cloud):
 
     def crowds(self, which: Ints, radius: float, counts: Ints) -> Ints:
         sites, limit = self._placed[which], self._limit(radius)
-        return pruned.weigh(*self._leaves, sites, limit, *self._by_leaf(counts))
+        return pruned.weigh(*self._leaves, sites, limit, *self._leaves.weights(counts))
 
     def _claim(self, centers: Floats, radius: float) -> tuple[Ints, Ints, Bools]:
         totals, is_open = self._totals.copy(), np.ones(len(self.points), bool)
         state = self._limit(radius), self._counts, totals, is_open
         return pruned.claim(*self._leaves, self.space.placed(centers), *state), totals, is_open
 
-    def _by_leaf(self, counts: Ints) -> tuple[Ints, Ints]:
-        placed = counts[self._leaves.order]
-        return placed, np.add.reduceat(placed, self._leaves.start[:-1].astype(np.intp))
-
     def _limit(self, radius: float) -> float:
-        return _squared_limit(radius, isinstance(self.space, Sphere))
+        return squared_limit(radius, isinstance(self.space, Sphere))
