@@ -17,7 +17,7 @@ from facplan.api.read import read_ground
 from facplan.arrays import Floats, Ints
 from facplan.errors import InputError
 from facplan.io.grounds.base import Located
-from facplan.io.output import check_free, writing_file
+from facplan.io.output import check_csv, writing_file
 from facplan.io.spreadsheet import repeated, write_csv_blocks
 from facplan.model.plan import with_nulls
 from facplan.model.units import counted
@@ -64,9 +64,7 @@ def travel_times(network: Any, **options: Any) -> "TravelTimes":
     if len(chosen.metric) > 1 or "=" in "".join(chosen.metric):
         raise InputError("A matrix has one cost, so give --metric once and with no target.")
     if (out := chosen.out) is not None:
-        if out.suffix.lower() not in (".csv", ".txt", ""):
-            raise InputError(f"--out is written as CSV, so name it {out.with_suffix('.csv')}.")
-        check_free(out.parent, [out.name])
+        check_csv(out)
     ground = read_ground(network, chosen)
     metrics = choose_metrics(ground, chosen)
     origins = locate(ground, chosen.from_, chosen, "site")

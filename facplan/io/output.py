@@ -34,6 +34,13 @@ def check_free(folder: Path, names: Iterable[str]) -> None:
         )
 
 
+def check_csv(path: Path) -> None:
+    """As `check_free`, for one table, whose name must not promise another format."""
+    if path.suffix.lower() not in (".csv", ".txt", ""):
+        raise InputError(f"--out is written as CSV, so name it {path.with_suffix('.csv')}.")
+    check_free(path.parent, [path.name])
+
+
 @contextmanager
 def writing_folder(folder: Path, replacing: Collection[str] = ()) -> Iterator[Path]:
     """Give a scratch folder, whose files move into `folder` only once all are complete.

@@ -76,7 +76,10 @@ class Metric:
     def ticks_within(self, radius: float) -> int:
         """The most ticks that a trip costing at most `radius` can have; -1 if there is none."""
         low, high = -1, NEVER
-        if self.curve is None and abs(guess := (radius - self.turnout) * self.per_unit) < 2**50:
+        if (
+            self.curve is None
+            and abs(guess := (float(radius) - self.turnout) * self.per_unit) < 2**50
+        ):
             low, high = max(-1, int(guess) - 2), max(0, int(guess) + 2)
         while high - low > 1:
             middle = (low + high) // 2

@@ -96,8 +96,8 @@ class RoadDistances(Distances):
         with _contracting:
             if self._hierarchy is None:
                 nowhere = self.sites[np.arange(0)]
-                wiring, number = self._wired(nowhere, nowhere)
-                built = contract(wiring.arcs, check)
+                wiring = wire(states, self.metric.ticks, nowhere, nowhere)
+                built, number = contract(wiring.arcs, check), wiring.number
                 hierarchy = replace(built, rank=built.rank[number], place=built.place[number])
                 _hierarchies.setdefault(states, WeakKeyDictionary())[self.metric] = hierarchy
 
@@ -184,13 +184,6 @@ class RoadDistances(Distances):
         found, ticks = buffers.search.within(doors, limit, buffers.best)
         return found, self.metric.trips(ticks / self.metric.per_unit)
 
-    def _wired(self, sites: Spots, points: Spots) -> tuple[Wiring, Ints]:
-        """A wiring and its number for each state, since no two need number them alike."""
-        states = self.network.states
-        starts = Spots.joined(sites, Spots.at_nodes(np.arange(len(states.node))))
-        wiring = wire(states, self.metric.ticks, starts, points)
-        return wiring, wiring.site_node[len(sites) :]
-
     def _in_order(self, spots: Spots, place: Ints) -> Ints:
         """Put each street's spots in a row, just before whichever of its ends comes later."""
         on = np.flatnonzero((spots.node < 0) & (spots.street >= 0))
@@ -210,9 +203,7 @@ class RoadDistances(Distances):
 
     @cached_property
     def _sweeper(self) -> Sweeper:
-        return Sweeper(
-            _hierarchies[self.network.states][self.metric], *self._wired(self.sites, self.points)
-        )
+        return Sweeper(_hierarchies[self.network.states][self.metric], self.wiring)
 
     @cached_property
     def _buffers(self) -> _Buffers:

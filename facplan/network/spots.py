@@ -51,11 +51,14 @@ class Wiring:
         Where each site's trips start.
     doors
         From each demand point to the nodes just before it, with the ticks that remain.
+    number
+        The node of each state. No two wirings need number them alike.
     """
 
     arcs: Arcs
     site_node: Ints
     doors: Arcs
+    number: Ints
 
 
 def wire(states: States, ticks: Ints, sites: Spots, points: Spots) -> Wiring:
@@ -105,6 +108,7 @@ def wire(states: States, ticks: Ints, sites: Spots, points: Spots) -> Wiring:
         Arcs.between(count, *map(np.concatenate, zip(*arcs, strict=True))),
         site_node,
         Arcs.between(len(points), *map(np.concatenate, zip(*doors, strict=True))),
+        np.arange(len(states.node)),
     )
     return _localised(wiring) if count > _MOST_NODES_IN_CACHE else wiring
 
@@ -116,6 +120,7 @@ def _localised(wiring: Wiring) -> Wiring:
         Arcs.between(arcs.count, number[arcs.tail], number[arcs.head], arcs.ticks),
         number[wiring.site_node],
         Arcs(doors.start, number[doors.head].astype(np.uint32), doors.ticks),
+        number[wiring.number],
     )
 
 

@@ -58,8 +58,8 @@ class _Lanes:
 class Sweeper:
     """Sweeps from the sites of one wiring to its points. Calls from several threads are safe."""
 
-    def __init__(self, hierarchy: Hierarchy, wiring: Wiring, roads: Ints) -> None:
-        """`roads` gives the wiring's number for each node of the hierarchy."""
+    def __init__(self, hierarchy: Hierarchy, wiring: Wiring) -> None:
+        roads = wiring.number
         # Sites part-way along a street rank below every road node, since no road leads to them.
         arcs, up, down = wiring.arcs, hierarchy.up, hierarchy.down
         extra, rank = arcs.count - len(roads), np.full(arcs.count, -1)

@@ -1,11 +1,10 @@
 """The options of `anonymize`."""
 
-from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
 
-from facplan.api.options.base import Amount, Options, Whole, Words
+from facplan.api.options.base import Amount, Destination, Options, Whole, Words
 from facplan.api.options.columns import ColumnOptions
 from facplan.api.options.limits import LimitOptions
 
@@ -30,5 +29,5 @@ class AnonymizeOptions(LimitOptions, ColumnOptions, GatherOptions):
     """Whether repeats count once towards --min-size. Default: for places, but not otherwise."""
     same_place: Amount = None
     """Records this near are at one place. Default: 5m."""
-    out: Path | None = None
+    out: Destination | None = None
     """The CSV file to write."""

@@ -31,6 +31,8 @@ def _amount(value: Any) -> Any:
 
 
 def _several(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return [f"{key}={each}" for key, each in value.items()]
     return [value] if isinstance(value, str | os.PathLike) else value
 
 
@@ -42,7 +44,7 @@ Share = Annotated[float, BeforeValidator(units.share)]
 Seconds = Annotated[float, BeforeValidator(lambda typed: units.quantity(typed).measured_in("s"))]
 Words = Annotated[tuple[str, ...], BeforeValidator(_several)]
 """An option that may be given more than once."""
-Folder = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)))]  # noqa: PTH111
+Destination = Annotated[Path, AfterValidator(lambda path: Path(os.path.expanduser(path)))]  # noqa: PTH111
 Source = Annotated[Any, IsInput]
 """A path or, in Python, the data itself."""
 
@@ -93,7 +95,7 @@ class Options(BaseModel):
             return f"{spelt(name)}: {cause}" if name else cause
         given = fault["input"]
         shown = given if isinstance(given, str | int | float | Path) else type(given).__name__
-        return f"{spelt(name)} {fault['msg'].removeprefix('Input ')}, but is {shown}."
+        return f"{spelt(name)} {fault['msg'].removeprefix('Input ').partition(',')[0]}, but is {shown}."
 
 
 Kind = TypeVar("Kind", bound=Options)

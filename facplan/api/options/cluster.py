@@ -1,10 +1,8 @@
 """The options of `cluster`."""
 
-from pathlib import Path
-
 from pydantic import Field
 
-from facplan.api.options.base import Source, Whole
+from facplan.api.options.base import Destination, Source, Whole
 from facplan.api.options.columns import ColumnOptions
 from facplan.api.options.limits import RunOptions
 from facplan.api.options.problem import TravelOptions
@@ -24,7 +22,7 @@ class KNNOptions(RunOptions):
 class _Cluster(ColumnOptions, KNNOptions):
     start: str | None = None
     """A column of labels to start from, in place of --method."""
-    out: Path | None = None
+    out: Destination | None = None
     """A folder for clusters.csv and clusters.png."""
     network: Source = None
     """Measure along these roads, or by this cost matrix."""

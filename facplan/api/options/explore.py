@@ -4,13 +4,13 @@ from pathlib import Path
 
 from pydantic import Field
 
-from facplan.api.options.base import Whole
+from facplan.api.options.base import Destination, Whole
 from facplan.api.options.problem import ProblemOptions
 from facplan.api.options.solve import EffortOptions
 
 
 class ExploreOptions(EffortOptions, ProblemOptions):
-    out: Path = Path("layouts")
+    out: Destination = Path("layouts")
     """The folder that layouts are saved in."""
     port: Whole = Field(0, ge=0, le=65535)
     """The port to serve on, to this machine only. Default: any free one."""

@@ -1,6 +1,8 @@
 """Who is served, from where, and what makes a plan good."""
 
 from contextlib import suppress
+from decimal import Decimal
+from numbers import Real
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
@@ -13,11 +15,22 @@ from facplan.errors import InputError
 def _number_or_column(value: Any) -> Any:
     with suppress(ValueError):
         value = float(value) if isinstance(value, str) else value
-    if not isinstance(value, str) and not (hasattr(value, "__float__") and 0 <= value < 1e300):
+    if not isinstance(value, str) and not (
+        isinstance(value, Real | Decimal) and 0 <= float(value) < 1e300
+    ):
         raise InputError(f"a column or a number from zero up is needed, not {str(value)[:40]}.")
     return value
 
 
+def _heading(value: Any) -> Any:
+    if not isinstance(value, str):
+        raise InputError(
+            "name a column of the demand, such as one of a data frame given as demand."
+        )
+    return value
+
+
+Column = Annotated[str, BeforeValidator(_heading)]
 PerSite = Annotated[Number | str, BeforeValidator(_number_or_column)]
 """One number for every site, or the column that holds each site's own."""
 
@@ -44,9 +57,9 @@ class ServiceOptions(TravelOptions):
     """Where stations may stand. Default: every junction."""
     boundary: Source = None
     """Polygons that limit demand and sites, but not routes."""
-    weight: str | None = None
+    weight: Column | None = None
     """The demand column that says how much each point counts."""
-    priority: str | None = None
+    priority: Column | None = None
     """The demand column that multiplies each point's travel time."""
     within: Amount = None
     """The standard, such as 240, 4min or 1.5mi. Under average and cost, a hard limit."""

@@ -1,11 +1,10 @@
 """The options of `demo`, `audit` and `calibrate`."""
 
-from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
-from facplan.api.options.base import Options, Share, Source, Whole
+from facplan.api.options.base import Destination, Options, Share, Source, Whole
 from facplan.api.options.network import NetworkOptions
 from facplan.api.options.problem import ServiceOptions, TravelOptions
 from facplan.api.options.solve import EffortOptions
@@ -37,7 +36,7 @@ class AuditOptions(_PlaceOptions):
     weight: str | None = _as_in(ServiceOptions, "weight")
     stations: Source = None
     """Today's stations: a file, or osm:stations."""
-    out: Path | None = None
+    out: Destination | None = None
     """A folder for the table and the map."""
 
 
@@ -50,5 +49,5 @@ class CalibrateOptions(_PlaceOptions):
     """The share of runs that is kept out of the fit, to measure its error. Default: 25%."""
     seed: Whole = Field(0, ge=0)
     """Chooses the runs that are withheld."""
-    out: Path | None = None
+    out: Destination | None = None
     """A folder for profile.toml and a table of the runs, or a file ending in .toml."""

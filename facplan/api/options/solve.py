@@ -2,7 +2,7 @@
 
 from pydantic import Field, field_validator
 
-from facplan.api.options.base import Folder, Number, Options, Source
+from facplan.api.options.base import Destination, Number, Options, Source
 from facplan.api.options.formats import FormatOptions
 from facplan.api.options.limits import LimitOptions
 from facplan.api.options.problem import ProblemOptions, ServiceOptions
@@ -21,7 +21,7 @@ class EffortOptions(LimitOptions):
 
 
 class OutOptions(FormatOptions):
-    out: Folder | None = None
+    out: Destination | None = None
     """A folder for the plan, maps, tables and report."""
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from facplan.api.options.base import Number, Source, Whole
+from facplan.api.options.base import Destination, Number, Source, Whole
 from facplan.api.options.columns import ColumnOptions
 from facplan.api.options.limits import WorkerOptions
 from facplan.api.options.problem import TravelOptions
@@ -37,5 +37,5 @@ class StreamOptions(SchedulerOptions, WorkerOptions, SummaryOptions):
     """A file to carry on from, if it is there, and in which to keep the progress."""
     measure: bool = False
     """Read the input again, to measure the true radius and list the outliers."""
-    out: Path | None = None
+    out: Destination | None = None
     """A folder for centers.csv and, with --measure, outliers.csv."""

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from facplan.api.options.base import Folder, IsInput, Options, Source, Whole
+from facplan.api.options.base import Destination, IsInput, Options, Source, Whole
 from facplan.api.options.limits import WorkerOptions
 from facplan.api.options.scheduler import SchedulerOptions
 from facplan.api.options.solve import LayoutOptions, ScoreOptions, SolveOptions
@@ -88,5 +88,5 @@ class StressOptions(WorkerOptions, SchedulerOptions, TrialOptions, ScoreOptions)
 
 
 class ScenarioOptions(WorkerOptions, SchedulerOptions):
-    out: Folder | None = None
+    out: Destination | None = None
     """The folder for the results, in place of the scenario's own."""

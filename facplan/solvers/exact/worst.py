@@ -16,7 +16,7 @@ from facplan.solvers.exact.witness.pool import Pool
 from facplan.solvers.exact.witness.trial import Trials
 
 _MOST_SMALL = 1_000_000
-"""Up to this many stations times sites, the first trial takes a moment."""
+"""Up to this many stations times sites times outliers, the first trial takes a moment."""
 
 
 def least_worst(problem: Problem, effort: Effort) -> Selection:
@@ -26,7 +26,7 @@ def least_worst(problem: Problem, effort: Effort) -> Selection:
     """
     search = _LeastRadius(problem, effort)
     _find_any(search, [ANY_ROUTE])
-    search.run(len(search.sites) * len(problem.sites) > _MOST_SMALL)
+    search.run(_is_large(problem, search.sites))
     return Selection(search.sites, search.bound, search.proof)
 
 
@@ -35,8 +35,15 @@ def fewest_stations(problem: Problem, effort: Effort) -> Selection:
     search = _LeastCount(problem, effort)
     doubled = len(search.sites) * 2 ** np.arange(1, search.most.bit_length())
     _find_any(search, [*doubled[doubled < search.most], search.most])
-    search.run(len(search.sites) * len(problem.sites) > _MOST_SMALL)
+    search.run(_is_large(problem, search.sites))
     return Selection(search.sites, search.bound, search.proof)
+
+
+def _is_large(problem: Problem, sites: Ints) -> bool:
+    return (
+        len(sites) * len(problem.sites) * (1 + problem.outliers / problem.weight.mean())
+        > _MOST_SMALL
+    )
 
 
 def _find_any(search: Descent, figures: list[float]) -> None:
