@@ -1,7 +1,5 @@
 """G_δ, the graph that joins places at most δ apart: explored by searches, or listed whole."""
 
-import sys
-
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
@@ -29,7 +27,7 @@ class ThresholdGraph:
     def __init__(self, distances: Distances, delta: float) -> None:
         self.distances, self.delta = distances, delta
         self.same_from = 0.0
-        self.same_until = self._horizon = max(delta, min(delta * LOOK_AHEAD, sys.float_info.max))
+        self.same_until = self._horizon = delta * LOOK_AHEAD
 
     def reaching(self, point: int) -> tuple[Ints, Floats]:
         """The sites within δ of a point, and their costs."""

@@ -109,6 +109,7 @@ def test_farthest_first_claims_no_half_radius_on_one_way_roads():
     plan = run("farthest-first", square([[0, 10, 1], [1, 0, 1], [1, 10, 0]]), k=1)
     assert (plan.value, plan.bound, plan.factor) == (10, 1, None)
     assert "at most 10 times" in plan.notes[0]
+    assert run("approx", plan.problem.metrics[0], k=1).method == "hochbaum-shmoys"
 
 
 @pytest.mark.parametrize("method", ["farthest-first", "hochbaum-shmoys", "two-metric"])

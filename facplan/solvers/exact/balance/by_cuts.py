@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from facplan.arrays import Ints
-from facplan.solvers.exact.balance.by_search import late_at
+from facplan.solvers.exact.balance.by_search import improve, late_at
 from facplan.solvers.exact.balance.cuts import Reach
 from facplan.solvers.exact.balance.layout import BY_RADIUS, radius_of
 from facplan.solvers.exact.balance.master import Master
@@ -44,6 +44,8 @@ def close_by_cuts(standing: Standing, witnesses: Ints) -> None:
         else:
             standing.rule_out(level)
     for steps, nodes in PASSES:
+        if standing.best and not standing.is_done:
+            improve(standing, standing.best.sites)
         standing.narrow(partial(trials.is_impossible, steps=steps, nodes=nodes))
 
 
@@ -52,7 +54,6 @@ class _Trials:
 
     def __init__(self, standing: Standing, witnesses: Ints) -> None:
         self.standing, self.reach = standing, Reach(standing.drafter)
-        self.rng = np.random.default_rng(standing.drafter.effort.seed)
         self.cuts = self.reach.witnesses(witnesses)
         self.sites = np.zeros(1, np.int64) if standing.best is None else standing.best.sites
 
@@ -100,7 +101,7 @@ class _Trials:
         Whole points may still not fit such stations, so several are tried.
         """
         tries = most = math.isqrt(steps) // 8
-        for sites in swapped_plans(master, plan, steps, self.rng):
+        for sites in swapped_plans(master, plan, steps, self.standing.drafter.rng):
             if not master.refutes(*np.unique(sites, return_counts=True)):
                 self.standing.offer_sites(sites)
                 tries -= 1

@@ -76,6 +76,7 @@ class Drafter:
 
     def __init__(self, problem: Problem, effort: Effort) -> None:
         self.problem, self.effort, self.limits = problem, effort, Limits.of(problem)
+        self.rng = np.random.default_rng(effort.seed)
         self._recent: dict[int, Floats] = {}
 
     def rows(self, sites: Ints) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 
 from facplan.arrays import Floats, Ints
 from facplan.errors import OutOfTimeError
+from facplan.solvers.exact.balance.by_search import improve
 from facplan.solvers.exact.balance.layout import radius_of
 from facplan.solvers.exact.balance.master import most_profitable
 from facplan.solvers.exact.balance.standing import Standing
@@ -24,7 +25,7 @@ def close_by_bids(standing: Standing) -> None:
     if standing.best is None:
         return
     problem, market = standing.drafter.problem, _Market(standing)
-    rng = np.random.default_rng(standing.drafter.effort.seed)
+    rng = standing.drafter.rng
     size = max(_CORE_CELLS // len(problem.demand), 8 * len(standing.best.sites))
     bids = np.minimum(market.costs(standing.best.sites).min(axis=0), market.longest)
     core, pace, proven = rng.permutation(len(problem.sites))[:size], 1.0, -np.inf
@@ -36,6 +37,8 @@ def close_by_bids(standing: Standing) -> None:
         standing.raise_bound(total * market.per_total)
         pace = pace if total > proven + 1e-4 * abs(total) else pace / 2
         proven = max(proven, total)
+        if not standing.is_done:
+            improve(standing, standing.best.sites)
         # The best of the old core keep it spread out, and the best of all put it right.
         best = np.argsort(-profit)[: 2 * size]
         kept = core[np.argsort(-profit[core])[: size * 2 // 3]]

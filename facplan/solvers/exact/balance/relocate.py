@@ -27,7 +27,7 @@ class Relocator:
 
     def __init__(self, drafter: Drafter, cells: float) -> None:
         self.drafter, self.problem, self.cells = drafter, drafter.problem, cells
-        self.rng = np.random.default_rng(drafter.effort.seed)
+        self.rng = drafter.rng
         self.usable = np.zeros(len(self.problem.sites), bool)
         self.usable[drafter.limits.usable] = True
         for metric in self.problem.metrics:
