@@ -106,7 +106,7 @@ def _live_map(laid: Mapping[str, Scene], first: str) -> dict[str, Any]:
     names = sorted(laid, key=lambda name: name != first)
     live, document = LiveMap(*(laid[name] for name in names)), Document()
     if len(names) > 1:
-        live.plot.tags = [live.switch()]
+        live.plot.tags.append(live.switch())
     document.add_root(live.plot)
     live.open_in(document)
     return {

@@ -14,6 +14,11 @@ from tests.render import towns
 
 expect.set_options(timeout=30_000)
 
+ROAD_COLOURS = """() => Bokeh.documents[0].get_model_by_name("map").renderers
+    .filter(({glyph, data_source}) => glyph.type == "Line" && !data_source.name)
+    .map(({data_source}) => data_source.data.x.length).join()"""
+"""How much road has each colour. The roads once kept their first colours after every edit."""
+
 
 def draft_of(folder, network=None, **options):
     chosen = ExploreOptions.parse({"out": folder, "workers": 1, **options})
@@ -36,13 +41,14 @@ def press(tab, label):
 
 def test_dragging_changes_the_figures_to_what_score_gives(draft, tab, tmp_path):
     figures = tab.page.locator(".figures dd")
-    before = figures.all_inner_texts()
+    before, painted = figures.all_inner_texts(), tab.page.evaluate(ROAD_COLOURS)
     x, y = tab.station_at(0)
     tab.page.mouse.move(x, y)
     tab.page.mouse.down()
     tab.page.mouse.move(x + 20, y - 500, steps=4)
     tab.page.mouse.up()
     expect(figures).not_to_have_text(before)
+    tab.page.wait_for_function(f"old => ({ROAD_COLOURS})() != old", arg=painted, timeout=15_000)
     press(tab, "Save layout")
     tab.page.get_by_text("layout-1.csv").wait_for()
     saved = tmp_path / "layout-1.csv"

@@ -95,6 +95,7 @@ class LiveMap:
         roads, paint = self.sources["roads"], self.sources["paint"]
         repaint = _script(code, roads=roads, paint=paint, lines=lines)
         paint.js_on_change("data", repaint)
+        self.plot.tags.append(paint)  # a server sends changes only for what the plot holds
         return repaint
 
 
