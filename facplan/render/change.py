@@ -10,7 +10,7 @@ from facplan.errors import InputError
 from facplan.io.geography.bands import round_up
 from facplan.io.geography.scene import Scene, scenes
 from facplan.model.plan import Plan, Station
-from facplan.model.units import percent, spoken
+from facplan.model.units import spoken
 from facplan.render import style, wording
 from facplan.render.maps import draw_demand, draw_roads, placed, scene_sheet
 from facplan.render.stations import draw_stations, name_stations
@@ -37,14 +37,14 @@ def draw_change(before: Scene, after: Scene, ax: Axes | None) -> Axes:
     step = round_up(float(np.median(moved)), unit) if len(moved) else 60.0
     classes = _classes(loss, step)
     shares = np.bincount(classes, service.weight, len(_COLOURS)) / service.problem.total_weight
-    gain, lose = percent(shares[:_SAME].sum()), percent(shares[_SAME + 1 :].sum())
-    worsts = (spoken(scene.plan.score.worst, unit) for scene in (before, after))
+    gain, lose = wording.part(shares[:_SAME].sum()), wording.part(shares[_SAME + 1 :].sum())
+    was, now = (spoken(scene.plan.score.worst, unit) for scene in (before, after))
     sheet.caption(
-        f"{gain} of the demand is better served, and {lose} worse.",
-        "The worst case goes from {} to {}.".format(*worsts),
+        f"{gain.capitalize()} of the demand is better served, and {lose} worse.",
+        f"The worst case {f'stays at {now}' if was == now else f'goes from {was} to {now}'}.",
     )
     for colour, label, share in zip(_COLOURS, _LABELS, shares, strict=True):
-        entry = f"{label.format(spoken(step, unit))}  ·  {percent(share)}"
+        entry = f"{label.format(spoken(step, unit))}  ·  {wording.part(share)}"
         sheet.swatch(colour, entry, wording.key_title(after))
     if after.backdrop is not None:
         roads = np.full(len(after.piece_band), _SAME)

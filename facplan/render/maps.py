@@ -16,7 +16,7 @@ from facplan.io.geography.pieces import cut
 from facplan.io.geography.scene import Scene, scenes
 from facplan.model.plan import Plan
 from facplan.model.summary import finding, proof
-from facplan.model.units import counted, percent, spoken
+from facplan.model.units import counted, spoken
 from facplan.network.graph import Network
 from facplan.render import style, wording
 from facplan.render.figures import blank_figure
@@ -27,6 +27,16 @@ from facplan.render.stations import draw_stations, name_stations
 
 _MOST_SPOKES = 3000
 _MOST_AVOIDED = 20
+
+Symbol = dict[str, Any]
+_OUTLIER: Symbol = {
+    "marker": "D",
+    "markerfacecolor": "white",
+    "markeredgecolor": style.INK,
+    "markeredgewidth": 0.8,
+}
+_UNREACHED: Symbol = {"marker": "x", "color": style.INK, "markeredgewidth": 0.6}
+_WORST: Symbol = {"marker": "*", "color": style.CRIMSON, "markeredgecolor": "white", "zorder": 7.5}
 
 
 def base_map(
@@ -117,7 +127,7 @@ def draw_districts(scene: Scene, ax: Axes | None) -> Axes:
     draw_demand(sheet, scene, shades[plan.served.station], style.SERIES)
     if len(plan.served.sites) <= 12:
         for place, load in enumerate(plan.served.loads):
-            label = f"Station {place + 1}  ·  {percent(load / plan.problem.total_weight)}"
+            label = f"Station {place + 1}  ·  {wording.part(load / plan.problem.total_weight)}"
             sheet.swatch(style.SERIES[shades[place]], label, "Share of demand")
     return _overprint(sheet, scene)
 
@@ -185,30 +195,19 @@ def _overprint(sheet: Sheet, scene: Scene) -> Axes:
     spots = shapely.get_coordinates(forbidden[shapely.area(forbidden) == 0])
     sheet.marks(spots, "Forbidden site", 4.5, marker="v", color=style.FORBIDDEN)
     outliers = scene.trip_xy[scene.left_out_trips]
-    hollow: dict[str, Any] = {
-        "markerfacecolor": "white",
-        "markeredgecolor": style.INK,
-        "markeredgewidth": 0.8,
-    }
-    sheet.marks(
-        outliers, f"Left out ({len(plan.outliers):,})", _fading(outliers, 3.6), marker="D", **hollow
-    )
-    crossed: dict[str, Any] = {"marker": "x", "color": style.INK, "markeredgewidth": 0.6}
+    label, size = f"Left out ({len(plan.outliers):,})", _fading(outliers, 3.6)
+    sheet.marks(outliers, label, size, **_OUTLIER)
     unreached = scene.trip_xy[scene.unreached_trips]
-    sheet.marks(unreached, f"No route ({len(plan.unreached):,})", _fading(unreached, 4), **crossed)
+    sheet.marks(
+        unreached, f"No route ({len(plan.unreached):,})", _fading(unreached, 4), **_UNREACHED
+    )
 
     shown = draw_stations(sheet, plan.layout)
     for xy in np.concatenate([outliers[:_MOST_AVOIDED], unreached[:_MOST_AVOIDED]]):
         sheet.room.take(sheet.frame.points(xy), np.full(2, 3.0))
     if (worst := scene.worst_trip) is not None and service.costs[scene.metric, worst] > 0:
         xy, cost = scene.trip_xy[worst], service.costs[scene.metric, worst]
-        star: dict[str, Any] = {
-            "marker": "*",
-            "color": style.CRIMSON,
-            "markeredgecolor": "white",
-            "zorder": 7.5,
-        }
-        sheet.marks(xy[None], f"Worst-served {plan.problem.demand.noun}", 15, **star)
+        sheet.marks(xy[None], f"Worst-served {plan.problem.demand.noun}", 15, **_WORST)
         sheet.room.take(sheet.frame.points(xy), np.full(2, 11 * sheet.frame.scale))
         said = spoken(cost, scene.bands.unit)
         sheet.label(xy, said, 8, far=True, color=style.CRIMSON, fontweight="bold")

@@ -33,7 +33,13 @@ def measure(plan: Plan, metric: int = 0) -> str:
         time = "turnout and travel" if turnout else "travel time"
         name = {"s": time, "m": "distance"}.get(problem.metrics[metric].unit, name)
     name = name if problem.due == 1 else f"{name}, arrival {problem.due}"
-    return name[:1].upper() + name[1:]
+    return name[:1].upper() + name[1:].replace("_", " ")
+
+
+def part(share: float) -> str:
+    """A share of the demand, which reads as nobody only if it is nobody."""
+    said = percent(share)
+    return "under 0.1%" if share > 0 and said == "0%" else said
 
 
 def coverage(plan: Plan) -> str:
@@ -53,7 +59,7 @@ def band_key(scene: Scene) -> list[tuple[int, str, str]]:
     """Each band that a map shows, with its label and its share of the demand."""
     last = max(scene.trip_band.max(), -1 if scene.backdrop is None else scene.piece_band.max())
     labels, shares = scene.bands.labels, scene.shares
-    return [(band, labels[band], percent(shares[band])) for band in range(last + 1)]
+    return [(band, labels[band], part(shares[band])) for band in range(last + 1)]
 
 
 def key_title(scene: Scene) -> str:
@@ -65,13 +71,13 @@ def works(plan: Plan) -> str:
     count = Counter(station.role for station in plan.layout)
     if set(count) == {"kept"}:
         return f"A layout of {counted(count['kept'], 'existing station')}."
-    steps = [f"build {counted(count['new'], 'new station')}"] if count["new"] else []
-    steps += (
-        [f"keep {'' if count['closed'] else 'all '}{count['kept']} of today's"]
-        if count["kept"]
-        else []
-    )
-    steps += [f"close {count['closed']}"] if count["closed"] else []
+    new, kept, closed = count["new"], count["kept"], count["closed"]
+    said = {
+        f"build {counted(new, 'new station')}": new,
+        f"keep {'' if closed else 'all '}{kept} of today's": kept,
+        f"close {closed}": closed,
+    }
+    steps = [step for step, stations in said.items() if stations]
     return " and ".join(filter(None, [", ".join(steps[:-1]), steps[-1]])).capitalize() + "."
 
 
@@ -167,7 +173,7 @@ def position(station: Station, crs: str | None) -> str:
 
 def _setting(value: object) -> str:
     if isinstance(value, list | tuple):
-        return listed([_setting(part) for part in value])
+        return listed([_setting(item) for item in value])
     if isinstance(value, str | PurePath):
         return PurePath(value).name if PurePath(value).is_absolute() else str(value)
     return f"{value:g}" if isinstance(value, int | float) else "given in Python"

@@ -90,6 +90,16 @@ def test_the_change_map_counts_winners_and_losers():
     assert title == "75% of the demand is better served, and 25% worse."
 
 
+def test_the_change_map_does_not_round_its_losers_away():
+    street = nx.path_graph(3)
+    nx.set_edge_attributes(street, 60, "seconds")
+    asked = {"demand": pd.DataFrame({"node": [0, 2], "calls": [1, 9999]}), "weight": "calls"}
+    before, after = (facplan.score(street, stations={"node": [n]}, **asked) for n in (0, 2))
+    ax = plot_change(before, after, axes())
+    assert ax.get_title("left").endswith("and under 0.1% worse.")
+    assert "The worst case stays at 2 min." in words(ax)
+
+
 def test_a_bare_matrix_is_charted_and_says_why_it_has_no_map():
     plan = towns.plan_on("matrix")
     assert plan.plot(axes()).get_title("left") == "Share of the demand reached"

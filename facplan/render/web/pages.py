@@ -79,7 +79,7 @@ def station_rows(plan: Plan) -> dict[str, Any]:
         "Role": [station.role for station in layout],
         "Position": [wording.position(station, plan.crs) for station in layout],
         "Load": [_load(station.load) for station in layout],
-        "Share": [percent(station.load / total) for station in layout],
+        "Share": [wording.part(station.load / total) for station in layout],
     }
     return {heading: cells for heading, cells in columns.items() if any(cells)}
 
