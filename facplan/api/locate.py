@@ -19,6 +19,8 @@ from facplan.model.units import counted, quantity
 if TYPE_CHECKING:
     from facplan.io.table import Table
 
+_NAMES = {"demand": "The demand", "site": "The table of sites", "station": "The table of stations"}
+
 
 def locate(
     ground: Ground,
@@ -62,11 +64,13 @@ def reading_for(options: TravelOptions, role: Role) -> Reading:
     return Reading(role, options.id, crs_name(options.crs), reach)
 
 
-def read_places(ground: Ground, source: Any, options: TravelOptions, role: Role) -> "Table":
+def read_places(
+    ground: Ground, source: Any, options: TravelOptions, role: Role, name: str = ""
+) -> "Table":
     """The table of some places: a file, a data frame, a plan, or ``osm:stations`` and its kin."""
     from facplan.io.table import read_table
 
-    name = {"demand": "The demand", "site": "The sites", "station": "The stations"}[role]
+    name = name or _NAMES[role]
     if isinstance(source, str) and source.startswith("osm:"):
         from facplan.io.roads.landmarks import read_landmarks
 
@@ -77,6 +81,8 @@ def read_places(ground: Ground, source: Any, options: TravelOptions, role: Role)
         name, layout = str(source) if files.is_path(source) else "The plan", plan.stations
         source = layout[[c for c in layout if c == "geometry" or layout[c].notna().any()]]
         return read_table(source, name=name)
+    elif _are_nodes(ground, source):
+        source = {"node": list(map(str, source))}
     return ground.tables.read(source, options.rename, name=name)
 
 
@@ -114,6 +120,14 @@ def amounts(located: Located, column: str, option: str, blank: float | None = No
             f"table. Give {'--demand' if option in ('--weight', '--priority') else '--sites'}."
         )
     return located.table.amounts(located.table.column(column), blank=blank)[located.row]
+
+
+def _are_nodes(ground: Ground, source: Any) -> bool:
+    """Whether some tuples are nodes of a networkx graph, such as a grid, and not positions."""
+    has_node = getattr(ground.graph, "has_node", None)
+    if has_node is None or not isinstance(source, list | tuple | set):
+        return False
+    return all(isinstance(node, tuple) and has_node(node) for node in source)
 
 
 def _as_plan(source: Any) -> Plan | None:

@@ -107,4 +107,9 @@ def _in_terms_of(amount: Quantity, name: str, unit: str, option: str) -> float:
     try:
         return amount.measured_in(unit)
     except InputError as error:
-        raise InputError(f"{option}: {error}") from None
+        other = {
+            "m": " To judge by it, add --metric distance.",
+            "s": " To judge by it, add --metric time.",
+        }
+        advice = other.get(amount.unit, "") if option == "--within" else ""
+        raise InputError(f"{option}: {error}{advice}") from None

@@ -1,5 +1,6 @@
 """From a network and options to a `Problem`."""
 
+from collections.abc import Sized
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +16,8 @@ from facplan.arrays import Floats
 from facplan.errors import InputError, listed
 from facplan.io.graphs import node_table
 from facplan.io.grounds.base import Ground, Located
-from facplan.model.problem import Problem
+from facplan.model.problem import WEIGHT_SLACK, Problem
+from facplan.solvers.causes import out_of_reach
 
 
 def pose(network: Any, options: ServiceOptions, stations: Any = None) -> Problem:
@@ -30,10 +32,10 @@ def pose(network: Any, options: ServiceOptions, stations: Any = None) -> Problem
     metrics = choose_metrics(ground, options)
     within = standard(options, goal, metrics)
     demand, offered = _demand_and_sites(ground, options)
-    today = stations if choice is None else choice.existing
+    today = stations if choice is None else _unless_empty(choice.existing)
     existing = None if today is None else locate(ground, today, options, "station", among=offered)
     ruled_out, shapes = None, ()
-    if choice is not None and choice.forbid is not None:
+    if choice is not None and _unless_empty(choice.forbid) is not None:
         ruled_out, shapes = read_forbidden(ground, choice.forbid, options, offered)  # type: ignore[assignment]
     sites = with_stations(offered, existing, ruled_out)
     ground.tables.refuse_unseen(options.id, options.rename)
@@ -41,6 +43,11 @@ def pose(network: Any, options: ServiceOptions, stations: Any = None) -> Problem
     notes = [*ground.notes, *demand.notes, *sites.located.notes, *metrics.notes]
     if ruled_out is not None and not ruled_out.any():
         notes.append("--forbid rules out no site.")
+    if choice is not None and goal.objective == "worst" and _weight_is_idle(choice):
+        notes.append(
+            "Under the worst case, --weight only breaks ties. "
+            "To favour busy places, use --priority, or --objective p90."
+        )
     problem = Problem(
         metrics=metrics.between(ground, sites.located, demand),
         demand=demand.places,
@@ -90,6 +97,17 @@ def priorities(demand: Located, options: ServiceOptions) -> Floats | None:
     return priority
 
 
+def _unless_empty(source: Any) -> Any:
+    """An empty list or data frame asks for nothing."""
+    is_empty = isinstance(source, Sized) and not isinstance(source, str) and not len(source)
+    return None if is_empty else source
+
+
+def _weight_is_idle(options: ProblemOptions) -> bool:
+    uses = (options.priority, options.outliers, options.capacity, options.min_load)
+    return options.weight is not None and not any(uses)
+
+
 def _demand_and_sites(ground: Ground, options: ServiceOptions) -> tuple[Located, Located]:
     inside = None
     if options.boundary is not None:
@@ -118,4 +136,14 @@ def _with_limits(problem: Problem, options: ProblemOptions, sites: Sites) -> Pro
     most, least = problem.capacity, problem.min_load
     if most is not None and least is not None and (least > most).all():
         raise InputError("--min-load is above --capacity at every site.")
-    return problem
+    return _less_unreachable(problem) if problem.objective == "fewest" else problem
+
+
+def _less_unreachable(problem: Problem) -> Problem:
+    """Points with no route count against a share, even of 100%, and so use up outliers."""
+    lost = float(problem.weight[~problem.counts].sum())
+    if problem.share < 1 or not lost:
+        return problem
+    if lost > problem.outliers * (1 + WEIGHT_SLACK):
+        raise out_of_reach(problem)
+    return replace(problem, outliers=max(0.0, problem.outliers - lost))

@@ -78,7 +78,7 @@ def read_forbidden(
 
     from facplan.io.places import NODE, read_positions
 
-    table = read_places(ground, source, options, "site")
+    table = read_places(ground, source, options, "site", "--forbid")
     at = read_positions(table, crs_name(options.crs) or ground.crs)
     has_shapes = at is not None and at.shapes is not None
     if at is None or (not has_shapes and (table.find(*NODE) or sites.places.xy is None)):

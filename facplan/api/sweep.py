@@ -52,19 +52,21 @@ def sweep_on(ground: Ground, options: SweepOptions, made_from: Provenance) -> St
     key = "add" if options.k is None else "k"
     each = [options.as_kind(SolveOptions, **{key: count}) for count in getattr(options, key)]
     largest = pose(ground, each[-1])
-    effort, asked = effort_for(largest, options), []
-    tasks: list[Task] = []
+    effort, today = effort_for(largest, options), len(largest.existing)
+    tasks, asked, remarks = [], [], []
     for one in each:
-        k, keep = station_count(
-            one.model_copy(update={"due": 1}), len(largest.existing), len(largest.sites)
-        )
-        if k >= largest.due and (not tasks or k > tasks[-1].problem.k):
+        wanted = one.k or today + (one.add or 0)
+        try:
+            k, keep = station_count(one, today, len(largest.sites))
+        except InputError as error:
+            remarks.append(f"No plan for k={wanted}: {error}")
+        else:
             tasks.append(Task(replace(largest, k=k, keep=keep), effort, options.method))
-            asked.append(one)
+            asked.append((wanted, one))
 
-    found, plans, remarks = sweep_plans(tasks, options.scheduler), {}, []
+    found, plans = sweep_plans(tasks, options.scheduler), {}
     for place, end in found.items():
-        k, one = tasks[place].problem.k, asked[place]
+        k, one = asked[place]
         if isinstance(end, FacplanError):
             remarks.append(f"No plan for k={k}: {end}")
             continue
@@ -77,9 +79,12 @@ def sweep_on(ground: Ground, options: SweepOptions, made_from: Provenance) -> St
         )
     if len(found) < len(tasks):
         remarks.append(f"Stopped after {len(found)} of {len(tasks)} values of k.")
-    findings = [value_by_count(list(plans.values()))]
+    distinct = list({plan.problem.k: plan for plan in plans.values()}.values())
+    if len(distinct) < len(plans):
+        remarks.append(f"The tables stop at k={largest.k}, as there are no more sites.")
+    findings = [value_by_count(distinct)]
     if largest.limits_loads:
         remarks.append("There is no build order under load limits, which early stages would break.")
     else:
-        findings.append(build_order(list(plans.values())))
+        findings.append(build_order(distinct))
     return Study(plans, tuple(findings), tuple(remarks))

@@ -3,11 +3,12 @@
 import gc
 import inspect
 import json
+import re
 import sys
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, get_args, get_origin
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 from pydantic.fields import FieldInfo
 
 import facplan
@@ -36,7 +37,7 @@ def main(words: Sequence[str] | None = None) -> int:
     try:
         return app(words, exit_on_error=False, print_error=False, result_action="return_value") or 0
     except (CycloptsError, FacplanError) as error:
-        print(f"facplan: {error}", file=sys.stderr)
+        print(f"facplan: {_worded(error)}", file=sys.stderr)
         return 2
     except MemoryError:
         print("facplan: there is not enough memory for this job.", file=sys.stderr)
@@ -45,15 +46,29 @@ def main(words: Sequence[str] | None = None) -> int:
         return 130
 
 
+def _worded(error: Exception) -> str:
+    """Say the parser's commonest complaints in plain words."""
+    if isinstance(error, UnusedCliTokensError):
+        return (
+            f'"{" ".join(error.unused_tokens or ())}" belongs to no option. Repeat an option for '
+            "each of its values, and put quotes around a value that has spaces."
+        )
+    return re.sub(
+        r'^Command "(.+?)" parameter (\S+) requires an argument', r"\1 needs \2", str(error)
+    )
+
+
 def _runner(command: Command) -> Callable[..., int]:
     def run(argument: str | None = command.default, /, as_json: bool = False, **typed: Any) -> int:
         with showing_news():
             result = getattr(facplan, command.function or command.name.replace("-", "_"))(
                 argument, **typed
             )
+        shown = json.dumps(result.to_dict(), allow_nan=False) if as_json else str(result)
         for note in getattr(result, "notes", ()):
-            print(note, file=sys.stderr)
-        print(json.dumps(result.to_dict(), allow_nan=False) if as_json else result)
+            if not (sys.stdout.isatty() and note in shown):
+                print(note, file=sys.stderr)
+        print(shown)
         return 0 if getattr(result, "holds", True) else 1
 
     name, about = command.argument

@@ -82,7 +82,9 @@ def _from_parts(
     if directed and not graph.is_directed():
         raise InputError("--directed cannot apply to a graph whose edges have no direction.")
     if not len(ends):
-        raise InputError("The graph has no edges.")
+        if len(ids) > 1:
+            raise InputError("The graph has no edges.")
+        ends, edges = np.zeros((1, 2), np.int64), edges.reindex([0]).assign(cost=0.0)  # a loop
     table = _edge_table(edges, ids, ends)
     # The attribute that graph libraries search by comes first.
     columns = [c for c in table.columns if not is_label(c) and plain(c) != "oneway"]

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from facplan.errors import InputError
+from facplan.errors import InputError, listed
 from facplan.io.files import existing_path, read_bytes
 from facplan.model.plan import FORMAT, Plan, Score, Station, Verdict, with_nulls
 from facplan.model.selection import Certificate
@@ -144,7 +144,12 @@ def write_plan(plan: Plan, path: Path) -> None:
 def plan_path(source: Any) -> Path:
     """The plan file itself, given it or its folder."""
     path = existing_path(source)
-    return existing_path(path / PLAN_FILE) if path.is_dir() else path
+    if not path.is_dir():
+        return path
+    if not (path / PLAN_FILE).exists() and (inner := sorted(path.glob(f"*/{PLAN_FILE}"))):
+        folders = listed([str(file.parent) for file in inner])
+        raise InputError(f"{path} is a study. Name one of its plans: {folders}.")
+    return existing_path(path / PLAN_FILE)
 
 
 def read_plan(path: Path) -> SavedPlan:

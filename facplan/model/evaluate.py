@@ -83,8 +83,8 @@ class Service:
 
     @cached_property
     def loads(self) -> Floats:
-        """The weight that each station serves."""
-        weight = self.weight if self.problem.limits_loads else self.served
+        """The weight that each station serves. A point that is only partly left out is served."""
+        weight = self.weight if self.problem.limits_loads else self.weight * (self.served > 0)
         return totals(self.station + 1, weight, len(self.sites) + 1)[1:]
 
     def worst(self, costs: Floats) -> float:

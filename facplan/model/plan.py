@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from facplan.errors import InputError
 from facplan.model.selection import Certificate
+from facplan.model.units import counted
 
 if TYPE_CHECKING:
     import geopandas
@@ -206,7 +207,8 @@ class Plan:
 
     def __repr__(self) -> str:
         claim = f", value {self.value:g}, {self.status}" if self.value is not None else ""
-        return f"<Plan of {len(self.layout)} stations: {self.objective}{claim}>"
+        stations = counted(sum(station.role != "closed" for station in self.layout), "station")
+        return f"<Plan of {stations}: {self.objective}{claim}>"
 
 
 def relative_gap(value: float, bound: float) -> float:

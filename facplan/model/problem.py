@@ -48,6 +48,8 @@ class Problem:
         Whether several stations may stand on one site.
     lost_weight
         The weight of points taken out as unreachable, which still counts against shares.
+    in_reach
+        The points that some possible site could reach, where these sites are only a few of those.
     network, forbidden
         The roads, and the forbidden places as shapely geometries, for maps.
     """
@@ -73,6 +75,7 @@ class Problem:
     split: bool = False
     share_sites: bool = False
     lost_weight: float = 0.0
+    in_reach: Bools | None = None
     network: Network | None = None
     forbidden: tuple[object, ...] = ()
     notes: tuple[str, ...] = ()
@@ -133,7 +136,8 @@ class Problem:
     @cached_property
     def counts(self) -> Bools:
         """The points that a plan can do something for: weighty, and reached by some site."""
-        return np.logical_and.reduce([self.weight > 0, *(m.reachable for m in self.metrics)])
+        reached = [m.reachable for m in self.metrics] if self.in_reach is None else [self.in_reach]
+        return np.logical_and.reduce([self.weight > 0, *reached])
 
     @cached_property
     def total_weight(self) -> float:
@@ -171,5 +175,6 @@ class Problem:
             demand=self.demand[points],
             weight=self.weight[points],
             priority=None if self.priority is None else self.priority[points],
+            in_reach=None if self.in_reach is None else self.in_reach[points],
             lost_weight=self.lost_weight + float(np.delete(self.weight, points).sum()),
         )

@@ -11,9 +11,12 @@ _ORDINALS = {2: "second", 3: "third"}
 
 
 def summary(plan: Plan) -> str:
-    """The finding, the proof, the stations and the standard figures."""
+    """The finding, the proof, the stations, the standard figures, and what was assumed."""
     claims = " ".join(filter(None, [finding(plan), proof(plan)]))
-    return "\n\n".join([claims, _station_table(plan), "\n".join(figures(plan))])
+    notes = "\n".join(map(_printable, plan.notes))
+    return "\n\n".join(
+        filter(None, [claims, _station_table(plan), "\n".join(figures(plan)), notes])
+    )
 
 
 def finding(plan: Plan) -> str:
@@ -59,9 +62,10 @@ def proof(plan: Plan) -> str:
         return f"This method relaxes --min-load: the smallest load is {least:,.6g}.{guarantee}"
     rivals = "No plan"
     if plan.service is not None and plan.objective not in ("fewest", "cost"):
-        rivals = f"No {counted(plan.problem.k, 'station')}"
+        stations = counted(plan.problem.k, "station")
+        rivals = "No single station" if plan.problem.k == 1 else f"No {stations}"
         if plan.problem.keep:
-            rivals = f"No plan of {rivals[3:]} that keeps {plan.problem.keep} of today's"
+            rivals = f"No plan of {stations} that keeps {plan.problem.keep} of today's"
     if plan.status == "optimal":
         return f"{rivals} can do better: proven optimal."
     gap = plan.gap or 0.0

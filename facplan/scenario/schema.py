@@ -158,6 +158,10 @@ class Scenario:
             return [self._path(each) for each in value]
         if not isinstance(value, str) or value.startswith(("osm:", "place:")):
             return value
+        if re.search(r"[\b\t\n\f\r]", value):
+            raise InputError(
+                f"{self.file}: {value!r} has a backslash in double quotes. Use / or single quotes."
+            )
         path = self.file.parent / os.path.expanduser(value)  # noqa: PTH111 - this never raises
         is_file = exists(layer_file(path)) or re.search(r"\.[A-Za-z]\w+$", layer_file(value))
         return path if is_file else value

@@ -17,18 +17,23 @@ from facplan.solvers.effort import Effort
 Solver = Callable[[Problem, Effort], Selection]
 
 
+def out_of_reach(problem: Problem) -> InfeasibleError:
+    """Refuse a share that is more than all the sites together have a route to."""
+    lost = problem.demand.names(np.flatnonzero(~problem.counts & (problem.weight > 0)))
+    reached = float(problem.weight[problem.counts].sum()) / problem.total_weight
+    mend = "a lower --share, or --outliers" if problem.objective == "fewest" else "a lower share"
+    return InfeasibleError(
+        f"No site has a route to {listed(lost)}. That leaves {percent(reached)} of the demand, "
+        f"so no plan reaches {percent(problem.share)} of it. Ask for {mend}."
+    )
+
+
 def explained(
     problem: Problem, effort: Effort, solve: Solver, error: InfeasibleError
 ) -> InfeasibleError:
     """Keep a solver's own account of a refusal, or else work one out."""
     if str(error):
         return error
-    if problem.spare_weight < 0:
-        reached = float(problem.weight.sum()) / problem.total_weight
-        return InfeasibleError(
-            f"Only {percent(reached)} of the demand has a route from any site, "
-            f"so no plan reaches {percent(problem.share)} of it."
-        )
     is_limited = problem.within is not None and problem.objective in ("fewest", "average", "cost")
     limit = problem.within if is_limited else None
     reach = "" if limit is None else f" within {_exactly(limit, problem)}"
@@ -78,5 +83,6 @@ def _least(problem: Problem, effort: Effort, solve: Solver) -> tuple[float, str]
 def _exactly(cost: float, problem: Problem) -> str:
     """A figure that can be typed back in, with its spoken form."""
     unit = problem.distances.unit
-    typed = f"{cost:.10g} {unit}".strip()
+    short = f"{cost:.10g}"
+    typed = f"{short if float(short) >= cost else cost} {unit}".strip()
     return f"{typed} ({spoken(cost, unit)})" if unit == "s" and cost >= 60 else typed

@@ -12,7 +12,7 @@ from facplan.model.evaluate import evaluate, serve
 from facplan.model.plan import Plan
 from facplan.model.problem import Problem
 from facplan.model.selection import Selection
-from facplan.solvers.causes import explained
+from facplan.solvers.causes import explained, out_of_reach
 from facplan.solvers.effort import Effort
 
 Solver = Callable[[Problem, Effort], Selection]
@@ -52,6 +52,8 @@ def answer(problem: Problem, effort: Effort, method: str = "exact") -> Answer:
     points = np.flatnonzero(problem.counts)
     if not len(points):
         raise InfeasibleError("No site has a route to any demand point with weight.")
+    if problem.spare_weight < 0:
+        raise out_of_reach(problem)
     counted = problem if len(points) == len(problem.demand) else problem.for_points(points)
     began = time.perf_counter()
     try:

@@ -84,9 +84,11 @@ def _on_threads(work: Callable[..., Any], shared: object, workers: int) -> Itera
 def _on_cluster(work: Callable[..., Any], shared: object, address: str) -> Iterator[Submit]:
     try:
         from distributed import Client, KilledWorker
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise InputError("--scheduler needs Dask: install facplan[cluster].") from None
     try:
+        get_address_host_port(address)  # a client that is left half made would hang at exit
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address}: {error}") from None

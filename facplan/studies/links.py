@@ -37,6 +37,8 @@ def suspects(problem: Problem, most: int, longest_delay: float) -> Ints:
     lanes = np.flatnonzero(
         np.isfinite(cost + arrival[ends] + arrival[ends[np.arange(len(ends)) ^ 1]])
     )
+    if not len(lanes):
+        return lanes
     tail, head = ends[lanes], ends[lanes ^ 1]
     extra = np.maximum(arrival[tail] + cost[lanes] - arrival[head], 0)
 

@@ -5,14 +5,15 @@ from collections.abc import Mapping
 import pandas as pd
 
 from facplan.model.plan import Plan
-from facplan.model.summary import finding, proof
+from facplan.model.summary import figures, finding, proof
 from facplan.model.units import percent, spoken
 from facplan.studies.findings import Finding
 
 
 def overview(plans: Mapping[str, Plan]) -> tuple[Finding, ...]:
     sentences = tuple(
-        f"{name}: {finding(plan)} {proof(plan)}".strip() for name, plan in plans.items()
+        f"{name}: {finding(plan)} {proof(plan)}" if plan.method else f"{name}: {figures(plan)[0]}"
+        for name, plan in plans.items()
     )
     rows = [
         (name, plan.objective if plan.method else None, plan.value, plan.bound, plan.status)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from facplan.arrays import Floats, Ints
+from facplan.arrays import Floats
 from facplan.errors import FacplanError, InputError
 from facplan.model.plan import Plan
 from facplan.model.problem import Problem
@@ -96,13 +96,13 @@ class _Moves:
     def _is_within(self, costs: Floats, place: int, site: int, loss: float) -> bool:
         problem, value, weight = self._problem, self._plan.served.value, self._weight
         if problem.objective in ("worst", "percentile"):
-            return bool(weight @ (costs > value + loss) <= problem.spare_weight)
-        late = weight @ (costs > (ANY_ROUTE if problem.within is None else problem.within))
+            return bool(weight[costs > value + loss].sum() <= problem.spare_weight)
+        late = weight[costs > (ANY_ROUTE if problem.within is None else problem.within)].sum()
         if problem.objective == "coverage":
             return bool((weight.sum() - late) / problem.total_weight >= value - loss - 1e-12)
         if problem.objective == "fewest" or late > problem.spare_weight:
             return bool(late <= problem.spare_weight)
-        total = weight[weight > 0] @ costs[weight > 0]
+        total = (weight[weight > 0] * costs[weight > 0]).sum()
         if problem.objective == "average":
             total /= weight.sum()
         elif (opening := problem.opening_cost) is not None:
@@ -116,18 +116,19 @@ def different_plans(
     """For each new station, the best plan with no new one in its neighbourhood; the best `most`."""
     problem = plan.problem
     new = [site for site in plan.served.sites if not problem.is_existing[site]] if most else []
-    allowed = {site: _away_from(problem, site, NEIGHBOURHOOD * plan.score.average) for site in new}
-    without = [site for site in new if len(allowed[site])]
-    chains = [[replace(task, problem=problem.for_sites(allowed[site]))] for site in without]
-    found = []
-    for place, (end,) in sorted(solve_chains(chains, scheduler), key=lambda pair: pair[0]):
-        if not isinstance(end, FacplanError):
-            found.append(
-                (
-                    problem.sites.names(np.array([without[place]]))[0],
-                    end.plan(chains[place][0].problem),
-                )
-            )
+    reach = NEIGHBOURHOOD * plan.served.average(np.nan_to_num(plan.served.costs[0], posinf=0))
+    without = [
+        (problem.sites.names(np.array([site]))[0], narrowed)
+        for site in new
+        if (narrowed := _away_from(problem, site, reach)) is not None
+    ]
+    ends = dict(solve_chains([[replace(task, problem=each)] for _, each in without], scheduler))
+    found = [
+        (name, end.plan(narrowed))
+        for place, (name, narrowed) in enumerate(without)
+        for end in ends.get(place, ())
+        if not isinstance(end, FacplanError)
+    ]
     sign = -1 if problem.objective == "coverage" else 1
     found.sort(key=lambda pair: (sign * pair[1].served.value, pair[1].score.average))
 
@@ -151,9 +152,14 @@ def different_plans(
     return plans, Finding("different_plans", "Clearly different plans", table, (sentence,), wording)
 
 
-def _away_from(problem: Problem, site: int, reach: float) -> Ints:
-    """Today's stations, and the sites that are not within `reach` of the station's own door."""
+def _away_from(problem: Problem, site: int, reach: float) -> Problem | None:
+    """The problem with no new site within `reach` of a station; None if it cannot do without."""
     distances = problem.metrics[0]
     row = distances.rows(np.array([site]))[0]
     near, _ = distances.sites_within(int(row.argmin()), row.min() + reach)
-    return np.setdiff1d(np.arange(len(problem.sites)), np.setdiff1d(near, problem.existing))
+    allowed = np.setdiff1d(np.arange(len(problem.sites)), np.setdiff1d(near, problem.existing))
+    if not len(allowed):
+        return None
+    narrowed = problem.for_sites(allowed)
+    is_by_share = problem.objective == "coverage" or problem.share < 1
+    return narrowed if is_by_share or (narrowed.counts == problem.counts).all() else None

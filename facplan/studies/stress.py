@@ -38,7 +38,7 @@ class Stress:
     """Trials of one layout. Every point goes to its nearest station, whatever the load limits."""
 
     def __init__(self, plan: Plan, run_each: RunEach) -> None:
-        plain = replace(plan.problem, capacity=None, min_load=None)
+        plain = replace(plan.problem, capacity=None, min_load=None, in_reach=plan.problem.counts)
         self._problem = plain.for_sites(np.unique(plan.served.sites))
         self._service = serve(self._problem, np.arange(len(self._problem.sites)))
         self._wording = score_wording(plan.unit) | {"station": with_streets(plan)}
@@ -60,7 +60,8 @@ class Stress:
         return self._finding("growth", "Demand grown", "demand", [Case("grown", growth=factors)])
 
     def critical_links(self, network: Network, most: int) -> Finding:
-        streets = suspects(self._problem, SUSPECTS_A_LINK * most, self._service.score().worst)
+        longest = self._service.worst(np.nan_to_num(self._service.costs[0], posinf=0))
+        streets = suspects(self._problem, SUSPECTS_A_LINK * most, longest)
         cases = [
             Case(_street_name(network, street), streets=np.array([street])) for street in streets
         ]
@@ -136,13 +137,13 @@ def _measured(shared: tuple[Problem, Floats], case: Case) -> dict[str, Any]:
     delay = np.minimum(
         service.costs[0, is_delayed] - usual[is_delayed], 2 * usual[usual < np.inf].max(initial=0)
     )
-    score, cut_off = service.score(), problem.weight[is_delayed & np.isinf(service.costs[0])].sum()
+    cut_off = problem.weight[is_delayed & np.isinf(service.costs[0])].sum()
     return {
         "case": case.name,
-        **asdict(replace(score, worst=np.inf, average=np.inf) if cut_off else score),
+        **asdict(service.score()),
         "cut_off": cut_off / problem.total_weight,
         "delayed": problem.weight[is_delayed].sum() / problem.total_weight,
-        "harm": problem.weight[is_delayed] @ delay,
+        "harm": (problem.weight[is_delayed] * delay).sum(),
     }
 
 

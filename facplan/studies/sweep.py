@@ -37,7 +37,7 @@ def value_by_count(plans: Sequence[Plan]) -> Finding:
     figure = partial(said, plans[0])
     wording = score_wording(plans[0].unit) | {"value": figure, "bound": figure}
     sentence = (
-        f"The best {plans[0].objective} for each number of stations; no plan beats its bound."
+        f'The objective is "{plans[0].objective}". No plan of as many stations beats a bound.'
     )
     return Finding(
         "sweep", "How many stations", pd.DataFrame(rows), (sentence,), wording, plans=plans
@@ -57,7 +57,7 @@ def build_order(plans: Sequence[Plan]) -> Finding:
 
     def loss(service: Service) -> tuple[float, float, float]:
         is_reached = np.isfinite(service.judged)
-        total = float(service.weight[is_reached] @ service.judged[is_reached])
+        total = float((service.weight[is_reached] * service.judged[is_reached]).sum())
         return sign * service.value, service.weight[~is_reached].sum(), total
 
     stage, rows = serve(problem, last.served.sites), []

@@ -30,7 +30,8 @@ def located_rows(
 def matched(table: Table, reading: Reading, known: Ids, among: str) -> tuple[Ids, Ints]:
     """The table's identifiers, from the column that fits `known` best, and where each is there."""
     node = table.find(*NODE)
-    columns = [node] if node else id_columns(table, reading.id)
+    has_nodes = node is not None and (table.cells(node) != "").any()
+    columns = [node] if node and has_nodes else id_columns(table, reading.id)
     # Unheaded row numbers might fit by luck, so they serve only where nothing else could.
     columns = [column for column in columns if plain(column)] or columns
     if columns:

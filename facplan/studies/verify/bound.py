@@ -118,16 +118,26 @@ def _holds(evidence: SavedCertificate, town: Town, effort: Effort) -> bool | Non
 def _service_bound(town: Town, points: Ints, prices: Floats, effort: Effort) -> float | None:
     """Weak duality: the prices, less what the most profitable allowed sites would earn."""
     problem, weight = town.problem, town.weight[points]
-    limit = np.minimum(prices / weight, np.inf if problem.within is None else problem.within)
-    earned = np.zeros(len(problem.sites))
+    bids = prices / weight
+    limit = np.minimum(bids, np.inf if problem.within is None else problem.within)
+    earned, most_new = np.zeros(len(problem.sites)), max(1, problem.k - len(problem.fixed))
     for some, costs in _judged(town, points, 0 * points, limit, effort):
-        gains = prices[some, None] - weight[some, None] * costs
-        earned += gains.sum(axis=0, where=costs <= limit[some, None])
+        costs[costs > limit[some, None]] = np.inf
+        # Once `there` fixed stations have arrived, the new ones still needed share what is saved.
+        padding = np.tile([0] + [np.inf] * problem.due, (len(some), 1))
+        arrivals = np.sort(np.hstack([padding, costs[:, problem.fixed]]))
+        bids[some] = np.minimum(bids[some], arrivals[:, problem.due])
+        for there in range(max(0, problem.due - most_new), problem.due):
+            until = np.minimum(bids[some], arrivals[:, there + 1])[:, None]
+            saved = np.maximum(0, until - np.maximum(costs, arrivals[:, [there]]))
+            earned += weight[some] @ saved / (problem.due - there)
+    earned[problem.fixed] = 0
     if effort.is_spent or len(set(points)) < len(points):
         return None if effort.is_spent else 0.0
-    profit = earned / problem.due - (0 if problem.opening_cost is None else problem.opening_cost)
-    spared = problem.outliers * (prices / weight).max(initial=0)
-    total = max(0, prices.sum() * (1 + TOLERANCE) - spared - _heaviest(town, profit, problem.k))
+    profit = earned - (0 if problem.opening_cost is None else problem.opening_cost)
+    spared = problem.outliers * bids.max(initial=0)
+    paid = (bids * weight).sum() * (1 + TOLERANCE)
+    total = max(0, paid - spared - _heaviest(town, profit, problem.k))
     return total if problem.objective == "cost" else total / (town.weight.sum() - problem.outliers)
 
 

@@ -41,8 +41,10 @@ def chosen_by(saved: SavedPlan, problem: Problem) -> tuple[Ints, Assignment | No
     if not names:
         raise InputError("The plan has no open station.")
     sites = found_among(problem.sites, names, "allowed sites")
-    if not saved.assignment:
+    if saved.assignment is None:
         return sites, None
+    if not saved.assignment:  # no station has room for any point
+        return sites, Assignment(sites[:0], sites[:0], np.empty(0))
     points, stations, shares = zip(*saved.assignment, strict=True)
     if not 0 <= min(stations) <= max(stations) < len(sites) or min(shares) < 0:
         raise InputError("The assignment names a station that is not open, or a negative share.")
