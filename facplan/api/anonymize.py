@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from facplan.arrays import Bools, Ints
 from facplan.clustering.anonymity.publish import Release, Request, publish
 from facplan.clustering.records import Records
 from facplan.errors import InputError, listed
-from facplan.io.output import check_free, writing_file
+from facplan.io.output import check_csv, writing_file
 from facplan.io.spreadsheet import write_csv
 from facplan.io.table import Table, read_table
 from facplan.model.units import counted, quantity, spoken
@@ -99,7 +98,8 @@ def anonymize(file: Any, **options: Any) -> Anonymized:
     [22.0, 22.0, 63.0, 63.0]
     """
     chosen = AnonymizeOptions.parse(options)
-    _check_out(chosen.out)
+    if chosen.out is not None:
+        check_csv(chosen.out)
     table = read_table(file)
     records = read_records(table, chosen)
     request = _request(records, chosen)
@@ -124,13 +124,6 @@ def anonymize(file: Any, **options: Any) -> Anonymized:
         with writing_file(chosen.out) as scratch:
             write_csv(result.table.set_axis(_headings(records.names), axis=1), scratch)
     return result
-
-
-def _check_out(path: Path | None) -> None:
-    if path is not None:
-        if path.suffix.lower() not in (".csv", ".txt", ""):
-            raise InputError(f"--out is written as CSV, so name it {path.with_suffix('.csv')}.")
-        check_free(path.parent, [path.name])
 
 
 def _request(records: Records, options: AnonymizeOptions) -> Request:
