@@ -45,7 +45,7 @@ def grow_trees(graph: ThresholdGraph, most: int, effort: Effort) -> list[list[Mo
     trees: list[list[Monarch]] = []
     while unmarked.any():
         trees.append([])
-        queue: deque[tuple[Ints, Monarch | None]] = deque([(unmarked.argmax(keepdims=True), None)])
+        queue: deque[tuple[Ints, Monarch | None]] = deque([(np.flatnonzero(unmarked)[:1], None)])
         while queue:
             waiting, parent = queue.popleft()
             while len(waiting := waiting[unmarked[waiting]]):

@@ -100,11 +100,12 @@ def choose(problem: Problem, method: str) -> tuple[str, Solver]:
     return closest.name, closest.load()
 
 
-def _misfit(method: Method, problem: Problem) -> tuple[bool, int, bool]:
+def _misfit(method: Method, problem: Problem) -> tuple[bool, int, int, bool]:
     # One short cut between two of its picks, as one-way roads have, ruins farthest-first's bound.
     is_weak = method.name == "farthest-first" and not problem.metrics[0].is_metric
     is_other = problem.objective not in method.objectives.split()
-    return is_other, len(method.objections(problem)), is_weak
+    suits = sum(bool(REQUESTS[name][1](problem)) for name in method.needs.split())
+    return is_other, len(method.objections(problem)), -suits, is_weak
 
 
 def _limits(problem: Problem) -> tuple[np.ndarray | None, ...]:

@@ -28,6 +28,7 @@ def close_by_bids(standing: Standing) -> None:
     rng = standing.drafter.rng
     size = max(_CORE_CELLS // len(problem.demand), 8 * len(standing.best.sites))
     bids = np.minimum(market.costs(standing.best.sites).min(axis=0), market.longest)
+    bids += market.opening[standing.best.sites].sum() / market.limits.total
     core, pace, proven = rng.permutation(len(problem.sites))[:size], 1.0, -np.inf
     while pace > _LEAST_PACE and not standing.is_done:
         core = np.union1d(core, np.append(standing.best.sites, problem.existing))
@@ -61,6 +62,10 @@ class _Market:
             self.per_total = 1 / (limits.total - limits.outliers)
         elif problem.opening_cost is not None:
             self.opening = problem.opening_cost / self.per_total
+        # No plan that beats the best has more stations than its whole total would pay for.
+        self.k = problem.k
+        if cheapest := self.opening.min():
+            self.k = max(1, min(self.k, int(standing.loss / self.per_total / cheapest + 1e-9)))
         self.longest = standing.loss / self.per_total / limits.weight.min()
 
     def costs(self, sites: Ints) -> Floats:
@@ -80,7 +85,7 @@ class _Market:
 
     def total(self, bids: Floats, profit: Floats) -> tuple[float, Ints, Floats]:
         """The bound, the best sites, and which points are worth leaving out."""
-        limits, sites = self.limits, most_profitable(self.problem, profit, self.problem.k)
+        limits, sites = self.limits, most_profitable(self.problem, profit, self.k)
         saved, price = best_load(bids, limits.weight, 0.0, limits.outliers)
         total = float((bids * limits.weight).sum() - profit[sites].sum() - saved)
         return total, sites, (bids > price) * float(limits.outliers > 0)

@@ -12,6 +12,7 @@ from facplan.solvers.highs import Model
 
 _NEW_COLUMNS = 30
 _KEPT_ROWS = 8
+_STRICTNESS = 10.0
 MARGIN = 1e-7
 """Rows are scaled to 1 and held in single precision, so sums are off by less than this."""
 
@@ -34,8 +35,8 @@ class Master:
         self.units: Floats = np.empty(0)
         self._prices: Floats = np.empty(0)
         self._model = Model(presolve="off")
-        self._model.add_columns([1.0], -1, np.inf)
-        self._model.add_rows(np.zeros((2, 1)), [-np.inf, self.problem.keep], [k, np.inf])
+        self._model.add_columns([1.0, _STRICTNESS], [-1, 0], np.inf)
+        self._model.add_rows(np.zeros((2, 2)), [-np.inf, self.problem.keep], [k, np.inf])
         self._add_sites(np.union1d(sites, self.problem.existing))
         self.add(cuts)
 
@@ -57,7 +58,9 @@ class Master:
                     self.least = np.append(self.least, least)
                     self.cuts.append(cut)
         entries = self.rows[first:, self.sites]
-        self._model.add_rows(np.insert(entries, 0, 1, axis=1), self.least[first:])
+        # A row that takes every station can have no margin, and would hide the others' prices.
+        has_room = self.k * self.rows[first:].max(axis=1) > self.least[first:] + 1e-3
+        self._model.add_rows(np.column_stack([has_room, ~has_room, entries]), self.least[first:])
         return len(self.least) > first
 
     def refutes(self, sites: Ints, units: Floats | Ints) -> bool:
@@ -77,9 +80,9 @@ class Master:
             outcome = self._model.solve(self.effort)
             if outcome.status != "optimal":
                 raise OutOfTimeError
-            self.units, self._prices = outcome.x[1:], outcome.duals[2:].clip(0)
+            self.units, self._prices = outcome.x[2:], outcome.duals[2:].clip(0)
             profit, slack = self._profits()
-            if slack < -10 * MARGIN:
+            if slack < -10 * MARGIN * max(1, self._prices.sum()):
                 return False
             gain = profit + outcome.duals[0] + outcome.duals[1] * self.problem.is_existing
             gain[self.sites] = 0
@@ -110,7 +113,7 @@ class Master:
         profit, slack = self._profits()
         plan = most_profitable(self.problem, profit, self.k)
         weakest = profit[plan].min(initial=np.inf if len(plan) == self.k else 0.0)
-        return np.flatnonzero((profit >= weakest - slack - 1e-5) | self.problem.is_existing)
+        return np.flatnonzero((profit >= weakest - slack - 1e-4) | self.problem.is_existing)
 
     def branch(self, sites: Ints, nodes: int) -> tuple[bool, Ints]:
         """Whether no whole stations among `sites` meet the rows, and some that do if found."""
