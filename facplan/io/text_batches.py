@@ -11,16 +11,18 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
+from facplan.errors import InputError
 from facplan.io.batches import Batch, Reader
 from facplan.io.blocks import has_odd_quotes, whole_rows
 from facplan.io.coordinates import Coordinates
 from facplan.io.delimited import Layout, encoding_of, with_headings
 from facplan.io.files import reading
-from facplan.io.headings import renamed
+from facplan.io.headings import is_total, renamed
 from facplan.io.table import Table
 
 HEAD_BYTES, HEAD_LINES = 2**18, 10
 """The layout is decided from at most so many bytes, and a live feed waits for so many lines."""
+_TAIL_BYTES = 2**14
 
 
 class TextReader(Reader):
@@ -47,7 +49,17 @@ class TextReader(Reader):
 
     def pieces(self) -> Iterator[bytes]:
         with reading(self.name):
-            yield from filter(None, self._blocks)
+            held = b""  # until it is known whether more rows follow one that looks like a total
+            for block in filter(None, self._blocks):
+                yield from filter(None, [held])
+                held = block if is_total(self._last_label(block)) else b""
+                if not held:
+                    yield block
+        if held:
+            raise InputError(
+                f'{self.name} ends with a row "{self._last_label(held)}", which is no record. '
+                "Delete it."
+            )
 
     def convert(self, piece: bytes, coordinates: Coordinates) -> Batch:
         if coordinates.kind != "node" and (points := self._clean(piece)) is not None:
@@ -58,6 +70,13 @@ class TextReader(Reader):
         batch.points[places] = np.nan
         faults = dict(zip(places, (f"it {fault}" for fault in misshapen.values()), strict=True))
         return replace(batch, length=length, faults=batch.faults | faults)
+
+    def _last_label(self, block: bytes) -> str:
+        """The first filled cell of the last filled row."""
+        blank = f'{self._layout.separator} "\t\r\n'
+        end = block[-_TAIL_BYTES:].decode(self._encoding, "replace").rstrip(blank)
+        row = "".join(end.splitlines()[-1:]).lstrip(blank)
+        return row.partition(self._layout.separator)[0].strip(blank)
 
     def _clean(self, block: bytes) -> np.ndarray | None:
         """The coordinates, if every row is whole and has plain numbers for them."""

@@ -190,6 +190,8 @@ def test_the_second_pass_lists_the_outliers(cli):
     [
         ("x,y\n", (), "no points"),
         ("id,name\n1,a\n", (), "no coordinates"),
+        ("id,x,y\na,1,2\nb,3,4\nTotal,4,6", (), 'ends with a row "Total"'),
+        ('id;x;y\r\na;1;2\r\nb;3;4\r\n"Sum";4;6\r\n;;\r\n', (), 'ends with a row "Sum"'),
         ("lon,lat\n1,2\n500000,4000000\n", (), "row 3: (500000.0, 4000000.0) is no place"),
         ("x;y\n1.200;3.400\n", (), "whether that mark is for decimals"),
         ("lon,lat,t\n1,2,3\n", ("--columns", "lon,lat,t"), "Degrees cannot be mixed"),
