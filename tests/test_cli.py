@@ -75,6 +75,12 @@ def test_an_impossible_request_says_what_would_work(cli, line, words, causes):
     assert [cause for cause in causes if cause not in ran.err] == []
 
 
+def test_a_note_is_read_once_where_both_streams_meet(line):
+    words = [*PROGRAM, "solve", line, "-k", "1", "--turnout", "60"]
+    done = subprocess.run(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    assert done.stdout.count("of turnout") == 1
+
+
 def test_results_never_replace_their_own_input(cli, line, tmp_path):
     out = tmp_path / "out"
     assert cli("solve", line, "-k", 1, "--out", out).status == 0

@@ -73,7 +73,7 @@ def pose(network: Any, options: ServiceOptions, stations: Any = None) -> Problem
 
 def weights(demand: Located, options: ServiceOptions) -> Floats:
     """How much each point counts. The pieces of a zone share its weight."""
-    weight = np.ones(len(demand))
+    weight: Floats = np.ones(len(demand))
     if options.weight is not None:
         weight = amounts(demand, options.weight, "--weight")
     if demand.portion is not None:

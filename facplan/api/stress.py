@@ -69,6 +69,8 @@ def stress_findings(ground: Ground, plan: Plan, options: StressOptions) -> tuple
 
 def _titled(numbered: tuple[int, Any]) -> tuple[str, Any]:
     number, closure = numbered
+    if isinstance(closure, tuple) and len(closure) == 2:  # an edge, as networkx gives it
+        closure = ":".join(map(str, closure))
     if not is_path(closure):
         return f"area {number}", closure
     return Path(closure).name if exists(closure) else str(closure), closure

@@ -3,9 +3,11 @@
 import gc
 import inspect
 import json
+import os
 import re
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Annotated, Any, get_args, get_origin
 
 from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
@@ -46,6 +48,13 @@ def main(words: Sequence[str] | None = None) -> int:
         return 130
 
 
+def _streams_are_one() -> bool:
+    """Whether output and errors go to the same place, where a note would be read twice."""
+    with suppress(OSError, ValueError):
+        return os.path.sameopenfile(sys.stdout.fileno(), sys.stderr.fileno())
+    return False
+
+
 def _worded(error: Exception) -> str:
     """Say the parser's commonest complaints in plain words."""
     if isinstance(error, UnusedCliTokensError):
@@ -66,7 +75,7 @@ def _runner(command: Command) -> Callable[..., int]:
             )
         shown = json.dumps(result.to_dict(), allow_nan=False) if as_json else str(result)
         for note in getattr(result, "notes", ()):
-            if not (sys.stdout.isatty() and note in shown):
+            if note not in shown or not _streams_are_one():
                 print(note, file=sys.stderr)
         print(shown)
         return 0 if getattr(result, "holds", True) else 1

@@ -13,6 +13,7 @@ _LABEL_WORDS = frozenset(
     {"id", "oid", "fid", "objectid", "osmid", "geoid", "globalid", "name", "node", "code", "key"}
     | {"index", "unnamed", "from", "to", "origin", "destination", "rank"}
 )
+_TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "summe", "gesamt", "totaal", "totale"})
 _CUT_SHORT = {
     "totalminu": "minutes",
     "totalkilo": "km",
@@ -38,6 +39,11 @@ def words(heading: str) -> list[str]:
     ['total', 'travel', 'time', 'min']
     """
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).casefold())
+
+
+def is_total(cell: str) -> bool:
+    """Whether a row that starts with this cell sums up the others."""
+    return plain(cell) in _TOTALS
 
 
 def is_label(heading: str) -> bool:

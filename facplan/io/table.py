@@ -16,12 +16,10 @@ from facplan.io import numerals
 from facplan.io.binary_tables import MOST_ROWS, as_text, read_parquet, read_sheet
 from facplan.io.delimited import TEXT, read_delimited, with_headings
 from facplan.io.files import existing_path, format_of, is_path, read_bytes
-from facplan.io.headings import is_label, plain, renamed
+from facplan.io.headings import is_label, is_total, plain, renamed
 from facplan.io.layer import PARQUET_FORMATS, is_layer, layer_file, read_layer
 
 SHEET_FORMATS = frozenset({".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"})
-
-_TOTALS = frozenset({"total", "totals", "grandtotal", "sum", "summe", "gesamt", "totaal", "totale"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,7 +207,7 @@ def read_table(source: Any, rename: Iterable[str] = (), *, name: str = "", kind:
     if table.geometry is not None:
         frame = frame.set_geometry(headings[table.frame.columns.get_loc(table.geometry.name)])
     last = next(filter(None, map(as_text, frame.iloc[-1].dropna())), "")
-    if table.is_file and len(table) > 1 and plain(last) in _TOTALS:
+    if table.is_file and len(table) > 1 and is_total(last):
         raise InputError(f'{table.name} ends with a row "{last}", which is no record. Delete it.')
     return replace(table, frame=frame, first_headings=first)
 

@@ -193,6 +193,7 @@ def measure(problem: Problem, sites: Ints, assignment: Assignment | None = None)
         roles + ["closed"] * len(closed),
         service.loads.tolist() + [0.0] * len(closed),
         *_addresses(problem, listed),
+        shown.titles(),
         strict=True,
     )
     return Plan(

@@ -52,3 +52,12 @@ class Places:
     def names(self, which: Ints | slice = slice(None)) -> list[str]:
         """Identifiers as text."""
         return [str(name) for name in self.ids[which].tolist()]
+
+    def titles(self) -> list[str | None]:
+        """What a column headed ``name`` calls each place, where that is not its identifier."""
+        table = {} if self.table is None else self.table
+        cells = next((table[c] for c in table if str(c).lower() == "name"), [None] * len(self))
+        return [
+            cell if isinstance(cell, str) and cell not in ("", name) else None
+            for cell, name in zip(cells, self.names(), strict=True)
+        ]

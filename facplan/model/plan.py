@@ -26,6 +26,7 @@ class Station:
     """A station of a plan. Its role is ``new``, ``kept`` or ``closed``.
 
     `node` is the network's node, where it stands on one, and `street` the name of its street.
+    `name` is from the user's column of that heading, where it is not the identifier.
     """
 
     id: str
@@ -35,12 +36,13 @@ class Station:
     load: float
     node: str | None = None
     street: str | None = None
+    name: str | None = None
 
     @property
     def caption(self) -> str:
         """What to call it, since a junction's number means nothing to a council; may be empty."""
         is_number = re.fullmatch(r"(node/|way/|relation/)?-?[\d.]+", self.id)
-        return self.street or "" if is_number else self.id
+        return self.name or (self.street or "" if is_number else self.id)
 
 
 @dataclass(frozen=True)

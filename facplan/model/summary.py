@@ -138,6 +138,7 @@ def _station_table(plan: Plan) -> str:
         [
             str(number),
             s.id,
+            s.name or "",
             s.street or "",
             s.role,
             coordinate(s.x),
@@ -146,7 +147,7 @@ def _station_table(plan: Plan) -> str:
         ]
         for number, s in enumerate(plan.layout, 1)
     ]
-    columns = zip(["#", "station", "street", "role", "x", "y", "load"], *rows, strict=True)
+    columns = zip(["#", "station", "name", "street", "role", "x", "y", "load"], *rows, strict=True)
     filled = [column for column in columns if any(column[1:])]
     numeric = sum(column[0] in ("x", "y", "load") for column in filled)
     return aligned([list(row) for row in zip(*filled, strict=True)], numeric)

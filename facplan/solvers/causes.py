@@ -19,12 +19,15 @@ Solver = Callable[[Problem, Effort], Selection]
 
 def out_of_reach(problem: Problem) -> InfeasibleError:
     """Refuse a share that is more than all the sites together have a route to."""
-    lost = problem.demand.names(np.flatnonzero(~problem.counts & (problem.weight > 0)))
+    lost = np.flatnonzero(~problem.counts & (problem.weight > 0))
     reached = float(problem.weight[problem.counts].sum()) / problem.total_weight
-    mend = "a lower --share, or --outliers" if problem.objective == "fewest" else "a lower share"
+    mend = "a lower share"
+    if problem.objective == "fewest" and problem.share == 1:
+        mend = f"a lower --share, or --outliers {problem.weight[lost].sum():.12g}"
     return InfeasibleError(
-        f"No site has a route to {listed(lost)}. That leaves {percent(reached)} of the demand, "
-        f"so no plan reaches {percent(problem.share)} of it. Ask for {mend}."
+        f"No site has a route to {listed(problem.demand.names(lost))}. That leaves "
+        f"{percent(reached)} of the demand, so no plan reaches {percent(problem.share)} of it. "
+        f"Ask for {mend}."
     )
 
 

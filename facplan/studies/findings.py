@@ -112,8 +112,8 @@ def score_wording(unit: str, *more_costs: str) -> dict[str, Wording]:
 
 
 def with_streets(plan: Plan) -> Wording:
-    """Say a station's street beside an identifier that is only a number."""
-    streets = {s.id: f"{s.id} ({s.street})" for s in plan.layout if s.street and s.caption != s.id}
+    """Say a station's name, or else its street, beside an identifier that is only a number."""
+    streets = {s.id: f"{s.id} ({s.caption})" for s in plan.layout if s.caption not in ("", s.id)}
     return lambda name: str(streets.get(name, name))
 
 

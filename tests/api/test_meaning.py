@@ -41,6 +41,11 @@ def test_stress_copes_with_a_station_that_can_use_no_street():
     assert len(facplan.stress(roads, stations=["b"])["critical_links"]) == 1
 
 
+def test_a_street_can_be_closed_as_a_pair_of_nodes():
+    closures = facplan.stress(STREET, stations=["a"], close=[("b", "c")])["closures"]
+    assert list(closures.cut_off) == [0, 0.5]
+
+
 def test_a_runner_up_cannot_win_by_abandoning_demand():
     assert facplan.runners_up(APART, k=2)["different_plans"].empty
 
@@ -80,6 +85,13 @@ def test_a_point_too_heavy_to_be_an_outlier_is_all_load():
 )
 def test_verify_passes_honest_plans_with_later_arrivals(options):
     assert facplan.verify(solve(STREET, demand=CALLS, weight="calls", gap=0, **options))
+
+
+def test_a_station_goes_by_its_name_where_its_identifier_is_a_number():
+    today = {"id": [7, 8], "node": [*"ad"], "Name": ["Harbour", None]}
+    plan = solve(STREET, existing=today, add=1, method="Exact")
+    assert [station.caption for station in plan.layout[:2]] == ["Harbour", ""]
+    assert "Harbour" in str(plan)
 
 
 def test_a_graph_of_one_node_needs_no_edges():

@@ -14,6 +14,11 @@ class EffortOptions(LimitOptions):
     gap: Number | None = Field(None, ge=0, lt=1)
     """Stop this close to the bound, as 1% or 0.01. Default: 0 for worst and fewest, else 1%."""
 
+    @field_validator("method")
+    @classmethod
+    def _in_any_case(cls, method: str) -> str:
+        return method.strip().lower()
+
     @field_validator("gap", mode="before")
     @classmethod
     def _from_percent(cls, gap: object) -> object:

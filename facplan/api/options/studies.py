@@ -36,13 +36,7 @@ def _counts(typed: Any) -> tuple[int, ...]:
 
 
 def _listed(given: Any) -> Any:
-    return (
-        list(given)
-        if isinstance(given, list | tuple)
-        else given
-        if isinstance(given, dict)
-        else [given]
-    )
+    return given if isinstance(given, list | tuple | dict) else [given]
 
 
 Counts = Annotated[Any, BeforeValidator(_counts)]

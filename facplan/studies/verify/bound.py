@@ -186,13 +186,10 @@ def _most_spared(town: Town, worth: Floats, spare: float) -> float:
 
 
 def _account(evidence: SavedCertificate, town: Town, holds: bool | None) -> str:
+    if holds is None:
+        return "The check of the certificate ran out of time."
     if not holds:
-        cause = "ran out of time" if holds is None else f"does not prove {evidence.proves:.10g}"
-        return (
-            f"The check of the certificate {cause}."
-            if holds is None
-            else f"The certificate {cause}."
-        )
+        return f"The certificate does not prove {evidence.proves:.10g}."
     problem, places = town.problem, counted(len(set(evidence.points)), "place")
     if evidence.kind != "witnesses":
         return f"Prices on {places} prove that no plan beats {evidence.proves:.10g}."
