@@ -25,7 +25,8 @@ from facplan.studies.verify.claims import (
 
 _TRUSTED = (
     "Not rechecked: how the inputs were read and points were joined to roads, where facplan's own "
-    "code is trusted; the loads of nearest stations; and that ties were broken best."
+    "code is trusted; the loads of nearest stations; which points are listed as outliers; a "
+    "method's guaranteed factor; and that ties were broken best."
 )
 _MARKS = {True: "ok     ", False: "FALSE  ", None: "open   "}
 

@@ -192,7 +192,7 @@ def measure(problem: Problem, sites: Ints, assignment: Assignment | None = None)
         *np.where(np.isnan(xy), None, xy).T.tolist(),  # type: ignore[call-overload]
         roles + ["closed"] * len(closed),
         service.loads.tolist() + [0.0] * len(closed),
-        *_addresses(problem, listed),
+        *addresses(problem, listed),
         shown.titles(),
         strict=True,
     )
@@ -210,7 +210,7 @@ def measure(problem: Problem, sites: Ints, assignment: Assignment | None = None)
     )
 
 
-def _addresses(problem: Problem, sites: Ints) -> tuple[list[str | None], list[str | None]]:
+def addresses(problem: Problem, sites: Ints) -> tuple[list[str | None], list[str | None]]:
     """The node and the street of each site, where it has them."""
     roads = problem.metrics[0]
     if not isinstance(roads, RoadDistances):

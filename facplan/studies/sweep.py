@@ -55,15 +55,11 @@ def build_order(plans: Sequence[Plan]) -> Finding:
     sign = -1 if problem.objective == "coverage" else 1
     optimum = {plan.problem.k: plan.value for plan in plans}
 
-    def loss(service: Service) -> tuple[float, float, float]:
-        is_reached = np.isfinite(service.judged)
-        total = float((service.weight[is_reached] * service.judged[is_reached]).sum())
-        return sign * service.value, service.weight[~is_reached].sum(), total
-
     stage, rows = serve(problem, last.served.sites), []
     while len(new := np.flatnonzero(~problem.is_existing[stage.sites])):
         before = list(without_each(problem, stage.sites))
-        out = min(new, key=lambda place: loss(before[place]))
+        values = np.array([sign * before[place].value for place in new])
+        out = min(new[values == values.min()], key=lambda place: _burden(before[place]))
         best = optimum.get(len(stage.sites))
         rows.append(
             {
@@ -82,3 +78,10 @@ def build_order(plans: Sequence[Plan]) -> Finding:
     )
     wording = dict.fromkeys(table.columns[2:], partial(said, last)) | {"build": with_streets(last)}
     return Finding("build_order", "In what order", table, (sentence,), wording)
+
+
+def _burden(service: Service) -> tuple[float, float]:
+    """What settles a tie: the weight with no route, and then the total of the other trips."""
+    is_reached = np.isfinite(service.judged)
+    weight = service.weight
+    return weight[~is_reached].sum(), (weight[is_reached] * service.judged[is_reached]).sum()

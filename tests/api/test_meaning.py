@@ -1,5 +1,7 @@
 """Small, odd questions whose answers follow from the rules of meaning alone."""
 
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -85,6 +87,14 @@ def test_a_point_too_heavy_to_be_an_outlier_is_all_load():
 )
 def test_verify_passes_honest_plans_with_later_arrivals(options):
     assert facplan.verify(solve(STREET, demand=CALLS, weight="calls", gap=0, **options))
+
+
+def test_verify_catches_a_wrong_node_unit_or_list_of_unreached_points():
+    plan = solve(STREET, k=1)
+    lies = {"layout": (replace(plan.layout[0], node="a"),), "unit": "m", "unreached": ("a",)}
+    assert [
+        name for name, lie in lies.items() if facplan.verify(replace(plan, **{name: lie}))
+    ] == []
 
 
 def test_a_station_goes_by_its_name_where_its_identifier_is_a_number():

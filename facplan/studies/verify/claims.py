@@ -11,6 +11,7 @@ from facplan.arrays import Bools, Floats, Ints
 from facplan.errors import InputError, listed
 from facplan.io.identifiers import as_ids, positions
 from facplan.io.plan_file import SavedPlan
+from facplan.model.evaluate import addresses
 from facplan.model.places import Places
 from facplan.model.problem import Problem
 from facplan.model.selection import Assignment
@@ -189,6 +190,10 @@ def check_stations(saved: SavedPlan, layout: Layout) -> Iterator[Check]:
         f"fewer than {problem.keep} of today's stations stay": (
             len(np.intersect1d(sites, problem.existing)) < problem.keep
         ),
+        "a node is wrong": any(
+            station.node not in (None, node)
+            for station, node in zip(stations, addresses(problem, sites)[0], strict=True)
+        ),
         "a role is wrong": (is_kept != np.isin(sites, problem.existing)).any(),
         "the objective is not the one asked for": saved.objective != problem.objective_name,
         "there is no assignment": problem.limits_loads and layout.assignment is None,
@@ -220,9 +225,16 @@ def check_figures(saved: SavedPlan, layout: Layout) -> Iterator[Check]:
     }
     if saved.within is not None:
         true["coverage"] = layout.weight_of(plain <= saved.within) / layout.town.total
+    claimed, problem = dict(saved.score), layout.town.problem
+    if (saved.unit or "") != problem.metrics[0].unit:
+        yield Check(
+            False, f'The plan gives its unit as "{saved.unit}", which its costs are not in.'
+        )
     if layout.assignment is None:
-        true["unreached"] = (np.isinf(layout.judged) & (layout.town.problem.weight > 0)).sum()
-    claimed = dict(saved.score)
+        lost = problem.demand.names(np.flatnonzero(np.isinf(layout.judged) & (problem.weight > 0)))
+        true["unreached"] = len(lost)
+        if set(lost) != set(saved.unreached):
+            yield Check(False, "The plan's list of unreached points is wrong.")
     if saved.method is not None:
         true["value"], claimed["value"] = layout.value, saved.value
     wrong = [name for name in true if not is_same(claimed[name], true[name])]
