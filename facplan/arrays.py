@@ -54,6 +54,16 @@ def totals(keys: Ints, weights: Any, count: int = 0) -> Floats:
     return np.bincount(keys, weights, count).astype(np.float64, copy=False)
 
 
+def distinct(*lists: Ints) -> Ints:
+    """The numbers in all the lists, each where it first appears.
+
+    >>> distinct(np.array([4, 1, 4]), np.array([0, 1]))
+    array([4, 1, 0])
+    """
+    numbers = np.concatenate(lists).astype(np.int64)
+    return numbers[np.sort(np.unique(numbers, return_index=True)[1])]
+
+
 def offsets(sizes: Ints) -> Ints:
     """Where each run of the given sizes starts, and where the last one ends."""
     return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -255,9 +255,7 @@ class ScaledDistances(Distances):
 
     def among_points(self) -> "ScaledDistances | None":
         plain = self.plain.among_points()
-        return (
-            None if plain is None else ScaledDistances(plain, self.priority, self.target, self.unit)
-        )
+        return None if plain is None else replace(self, plain=plain)
 
     @cached_property
     def _least(self) -> float:

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from facplan.arrays import Bools, Floats, Ints, kernel, offsets
-from facplan.errors import InputError, OutOfTimeError
+from facplan.errors import InputError
 from facplan.network.distances import Distances
 from facplan.network.sweep import LANES
 from facplan.solvers.effort import Effort
@@ -109,7 +109,7 @@ class Disks:
 
 
 def _cut(distances: Distances, radius: float, sites: Ints, effort: Effort) -> tuple[Ints, Ints]:
-    check_clock(effort)
+    effort.check()
     cutter, points = distances.cutter(radius), distances.shape[1]
     step = LANES * max(1, BATCH_CELLS // LANES // points)
     if len(sites) <= step:
@@ -120,16 +120,11 @@ def _cut(distances: Distances, radius: float, sites: Ints, effort: Effort) -> tu
             raise TooManyRunsError(len(sites), int(MOST_EDGES / 8 / each) + 1)
 
     def cut(first: int) -> tuple[Ints, Ints]:
-        check_clock(effort)
+        effort.check()
         return cutter(sites[first : first + step])
 
     sizes, edges = zip(*effort.map(cut, range(0, len(sites), step)), strict=True)
     return np.concatenate(sizes), np.concatenate(edges)
-
-
-def check_clock(effort: Effort) -> None:
-    if effort.is_spent:
-        raise OutOfTimeError
 
 
 @kernel

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
+from facplan.errors import OutOfTimeError
 from facplan.model.plan import relative_gap
 from facplan.model.selection import Selection
 
@@ -64,6 +65,11 @@ class Effort:
     def is_spent(self) -> bool:
         """Whether to return the best plan so far. Solvers ask several times a second."""
         return self.seconds_left == 0
+
+    def check(self) -> None:
+        """Raise `OutOfTimeError` if the effort is spent: for work that is no use unfinished."""
+        if self.is_spent:
+            raise OutOfTimeError
 
     def is_done(self, value: float, bound: float) -> bool:
         """Report where a solver stands, and say whether it may stop there."""

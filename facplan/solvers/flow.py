@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csgraph, csr_array
 
-from facplan.arrays import Bools, Floats, Ints
+from facplan.arrays import Bools, Floats, Ints, totals
+from facplan.network.parts import reached
 
 _MOST_WHOLE = 2**30
 """scipy wraps capacities around past 32 bits."""
@@ -32,21 +33,19 @@ class Flow:
     @cached_property
     def unsent(self) -> Floats:
         """What remains of each left node's supply."""
-        rest = self.supply - np.bincount(self.left, self.amount, len(self.supply))
+        rest = self.supply - totals(self.left, self.amount, len(self.supply))
         return np.where(rest > _ROUNDING * self.supply.sum(), rest, 0.0)
 
     @cached_property
     def bottleneck(self) -> Bools:
         """The fewest left nodes whose supply most exceeds what their links can take."""
-        lefts, source = len(self.supply), len(self.supply) + len(self.room)
+        lefts = len(self.supply)
         short, used = np.flatnonzero(self.unsent), self.amount > _ROUNDING * self.total
         free = (self.amount < self.limit) | (self.limit == self.supply[self.left])
         right = lefts + self.right
-        tail = np.concatenate([np.full(len(short), source), self.left[free], right[used]])
-        head = np.concatenate([short, right[free], self.left[used]])
-        residual = _sparse(np.ones(len(tail)), tail, head, (source + 1, source + 1))
-        reached = csgraph.breadth_first_order(residual, source, return_predecessors=False)
-        return np.isin(np.arange(lefts), reached)
+        tail = np.concatenate([self.left[free], right[used]])
+        head = np.concatenate([right[free], self.left[used]])
+        return reached(lefts + len(self.room), short, tail, head)[:lefts]
 
 
 def largest_flow(

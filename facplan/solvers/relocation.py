@@ -27,6 +27,7 @@ CALL_WORK = 500
 """Starting a search takes about as long as finding this many costs."""
 
 MOST_TRIES = 8
+"""How many sites to try for one move, while each leaves some point late."""
 
 
 @dataclass(frozen=True)

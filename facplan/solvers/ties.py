@@ -12,6 +12,7 @@ from facplan.model.problem import Problem
 from facplan.model.selection import Selection
 from facplan.solvers.effort import Effort
 from facplan.solvers.relocation import Merit, relocated
+from facplan.solvers.threshold import LONGEST
 
 MOST_PLANS = 400_000
 MOST_TRIPS = 20_000_000
@@ -50,7 +51,7 @@ class _Tie:
         problem = service.problem
         if problem.objective in ("worst", "percentile"):
             return cls(problem, service.value, problem.spare_weight)
-        radius = float(np.finfo(float).max if problem.within is None else problem.within)
+        radius = LONGEST if problem.within is None else float(problem.within)
         if problem.objective == "fewest":
             return cls(problem, radius, problem.spare_weight)
         late = float(problem.weight[service.judged > radius].sum())

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from facplan.arrays import Bools, Floats, Ints, kernel
-from facplan.errors import InfeasibleError, OutOfTimeError
+from facplan.errors import InfeasibleError
 from facplan.solvers.effort import Effort
 
 TOLERANCE = 1e-11
@@ -85,8 +85,7 @@ def ascend(
     soonest = np.where(prices < np.inf, 0, np.inf)
     clock = 0.0
     while weight[np.isinf(bids)].sum() > outliers:
-        if effort.is_spent:
-            raise OutOfTimeError
+        effort.check()
         clock = _advance(
             prices, costs, weight, float(outliers), clock, bids, offer, witness, turn, soonest
         )

@@ -6,7 +6,7 @@ Karger and Minkoff (2000); Guha, Meyerson and Munagala (2000).
 import numpy as np
 
 from facplan.arrays import Floats, Ints, totals
-from facplan.errors import InfeasibleError, InputError, OutOfTimeError
+from facplan.errors import InfeasibleError, InputError
 from facplan.model.problem import Problem
 from facplan.model.selection import Assignment, Selection
 from facplan.solvers.approx.ascent import ascend
@@ -32,8 +32,7 @@ def half_loads(problem: Problem, effort: Effort) -> Selection:
     costs = whole_matrix(problem)
     prices = opening_costs(problem).copy()
     for site, row in enumerate(costs):
-        if effort.is_spent:
-            raise OutOfTimeError
+        effort.check()
         prices[site] += 2 * _gathering(row, weight, least, problem.spare_weight)
     ascent = ascend(prices, costs, effort, weight)
     sites = np.sort(ascent.prune(ascent.tight)[0])

@@ -15,7 +15,6 @@ from facplan.model.problem import Problem
 from facplan.model.selection import Selection
 from facplan.network.distances import BLOCK_CELLS
 from facplan.solvers.approx.guarantee import concluded
-from facplan.solvers.disks import check_clock
 from facplan.solvers.effort import Effort
 from facplan.solvers.exact.weighing.arranged import Arranged
 from facplan.solvers.threshold import LONGEST, Failed, Passed, Threshold, least_threshold
@@ -69,7 +68,7 @@ def pick_disks(arranged: Arranged, delta: float, effort: Effort) -> Picks | None
     sites: list[int] = []
     chosen, expanded = [], []
     while len(sites) + len(problem.fixed) < problem.k:
-        check_clock(effort)
+        effort.check()
         weights = disks.weigh(cover.weight * is_left)
         if weights.max() <= 0:
             break
@@ -88,7 +87,7 @@ def pick_disks(arranged: Arranged, delta: float, effort: Effort) -> Picks | None
 
 def _search(arranged: Arranged, high: float, effort: Effort) -> Threshold[Picks]:
     """Bisect among the costs of one block of rows, and between two of them only if need be."""
-    check_clock(effort)
+    effort.check()
     problem, failures = arranged.problem, [0.0]
 
     @cache

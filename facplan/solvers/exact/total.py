@@ -11,7 +11,7 @@ from itertools import count
 
 import numpy as np
 
-from facplan.arrays import Floats, Ints
+from facplan.arrays import Floats, Ints, distinct
 from facplan.errors import InfeasibleError, InputError, OutOfTimeError
 from facplan.model.evaluate import ROUNDING
 from facplan.model.problem import Problem
@@ -105,9 +105,9 @@ class _Search:
         """The hint and today's stations, made up with sites at random."""
         problem, hint = self.problem, self.effort.hint
         hinted = np.empty(0, np.int64) if hint is None else np.asarray(hint.sites, np.int64)
-        known = _distinct(hinted[hinted < len(problem.sites)], problem.existing)
+        known = distinct(hinted[hinted < len(problem.sites)], problem.existing)
         size = problem.k if problem.objective == "average" else max(len(known), problem.due)
-        wanted = _distinct(known, self.prospects.wanted)
+        wanted = distinct(known, self.prospects.wanted)
         return allowed_plan(problem, wanted, problem.is_existing, size)
 
     def _meet_request(self) -> None:
@@ -116,8 +116,8 @@ class _Search:
         self.record.offer(solve_exactly(covering, replace(self.effort, gap=1.0, hint=None)).sites)
 
     def _table(self, wanted: Ints, room: int, caps: Floats) -> Table:
-        needed = _distinct(self.record.sites, self.problem.existing)
-        sites = _distinct(needed, wanted)
+        needed = distinct(self.record.sites, self.problem.existing)
+        sites = distinct(needed, wanted)
         return tabulate(self.problem, sites, len(needed), room, caps, self.effort)
 
     def _improved(self, room: int, caps: Floats) -> Table:
@@ -172,9 +172,3 @@ class _Search:
         outside = np.delete(if_open, table.sites).min(initial=np.inf)
         self.bound = max(self.bound, min(outside, branch(table, proof, record)))
         return True
-
-
-def _distinct(*lists: Ints) -> Ints:
-    """The sites of all the lists, each where it first appears."""
-    sites = np.concatenate(lists).astype(np.int64)
-    return sites[np.sort(np.unique(sites, return_index=True)[1])]

@@ -14,6 +14,7 @@ from facplan.solvers.exact.witness.descent import Descent
 from facplan.solvers.exact.witness.enlist import enlist_missed, least_radius
 from facplan.solvers.exact.witness.pool import Pool
 from facplan.solvers.exact.witness.trial import Trials
+from facplan.solvers.spreading import Spread, nearest_site
 
 _MOST_SMALL = 1_000_000
 """Up to this many stations times sites times outliers, the first trial takes a moment."""
@@ -40,10 +41,8 @@ def fewest_stations(problem: Problem, effort: Effort) -> Selection:
 
 
 def _is_large(problem: Problem, sites: Ints) -> bool:
-    return (
-        len(sites) * len(problem.sites) * (1 + problem.outliers / problem.weight.mean())
-        > _MOST_SMALL
-    )
+    outlying_points = problem.outliers / problem.weight.mean()
+    return len(sites) * len(problem.sites) * (1 + outlying_points) > _MOST_SMALL
 
 
 def _find_any(search: Descent, figures: list[float]) -> None:
@@ -129,22 +128,14 @@ def _spread_out(problem: Problem, k: int, radius: float, effort: Effort) -> tupl
     if hint and (known := hint.certificate) and known.kind == "witnesses":
         metrics = 0 * known.points if known.metrics is None else known.metrics
         worst = list(zip(known.points.tolist(), metrics.tolist(), strict=True))
-    sites = dict.fromkeys(start.tolist())
-    costs = np.array([m.nearest(np.array(list(sites), np.int64))[0] for m in problem.judged])
+    spread = Spread(problem, start)
     for _ in range(2 * k + 1):
-        metric, point = divmod(int(costs.argmax()), costs.shape[1])
+        metric, point = spread.worst()
         worst.append((point, metric))
-        farthest = costs[metric, point]
-        if len(sites) >= k or farthest <= radius or effort.is_spent:
+        farthest = spread.costs[metric, point]
+        if len(spread) >= k or farthest <= radius or effort.is_spent:
             break
-        near, cost = problem.judged[metric].sites_within(point, 0.0)
-        if not len(near):
-            near, cost = problem.judged[metric].sites_within(point, farthest)
-        site = int(near[cost.argmin()])
-        sites[site] = None
-        for row, distances in zip(costs, problem.judged, strict=True):
-            points, cost = distances.points_within(site, farthest)
-            row[points] = np.minimum(row[points], cost)
-        costs[metric, point] = 0  # no site is nearer, so it must not be chosen again
+        spread.open(nearest_site(problem.judged[metric], point, farthest)[0], farthest)
+        spread.costs[metric, point] = 0  # no site is nearer, so it must not be chosen again
     points, metrics = np.unique(worst, axis=0).T
-    return np.array(list(sites), np.int64), points, metrics
+    return spread.sites, points, metrics

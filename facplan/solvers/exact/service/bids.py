@@ -190,7 +190,7 @@ def _climb(
 @kernel
 def gains(sizes: Ints, point: Ints, cost: Floats, weight: Floats, bids: Floats) -> Floats:
     """What the bids leave over the costs of each site in a block of entries."""
-    found, first = np.zeros(len(sizes)), int(np.int64(0))
+    found, first = np.zeros(len(sizes)), int(np.int64(0))  # no literal: `_gain` compiles once
     for row in range(len(sizes)):
         found[row] = _gain(first, first + sizes[row], point, cost, weight, bids)
         first += sizes[row]

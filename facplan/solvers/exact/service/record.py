@@ -8,6 +8,7 @@ import numpy as np
 from facplan.arrays import Bools, Floats, Ints
 from facplan.model.evaluate import ROUNDING, Service, serve
 from facplan.model.problem import Problem
+from facplan.solvers.allowed import kept_first
 from facplan.solvers.effort import Effort
 from facplan.solvers.exact.service.bids import Climb
 from facplan.solvers.exact.service.swaps import arrivals, descend
@@ -18,11 +19,8 @@ _SAME = ROUNDING / 100
 
 
 def allowed_plan(problem: Problem, wanted: Ints, is_existing: Bools, size: int) -> Ints:
-    """The first `size` of `wanted` after the first of today's stations that must stay."""
-    stays = is_existing[wanted] & (np.cumsum(is_existing[wanted]) <= problem.keep)
-    return np.concatenate([wanted[stays], wanted[~stays]])[
-        : min(problem.k, max(size, problem.keep))
-    ]
+    """The first of `wanted` that make an allowed plan, as near to `size` sites as may be."""
+    return kept_first(wanted, is_existing, problem.keep)[: min(problem.k, max(size, problem.keep))]
 
 
 class Record:

@@ -8,7 +8,6 @@ from typing import TypeVar
 import numpy as np
 
 from facplan.arrays import Bools, Floats, Ints, offsets
-from facplan.errors import OutOfTimeError
 from facplan.model.problem import Problem
 from facplan.solvers.effort import Effort
 
@@ -138,8 +137,7 @@ def scanner(
 
     def scan(sites: Ints, digest: Digest[Result]) -> list[Result]:
         def work(block: Ints) -> Result:
-            if effort.is_spent:
-                raise OutOfTimeError
+            effort.check()
             return digest(*lister(block))
 
         blocks = np.split(sites, range(step, len(sites), step))

@@ -4,15 +4,17 @@ from functools import cached_property
 
 import numpy as np
 
-from facplan.arrays import Floats, Ints
+from facplan.arrays import Floats, Ints, distinct
 from facplan.errors import OutOfTimeError
 from facplan.model.problem import Problem
 from facplan.model.selection import Certificate
 from facplan.network.distances import Locality
 from facplan.network.matrix import MatrixDistances
-from facplan.solvers.disks import Disks, check_clock
+from facplan.solvers.allowed import kept_first
+from facplan.solvers.disks import Disks
 from facplan.solvers.effort import Effort
 from facplan.solvers.exact.weighing.cover import Cover
+from facplan.solvers.threshold import LONGEST
 
 MOST_TABULATED = 40_000
 """So few costs are quicker to look up than to find again for each radius."""
@@ -39,7 +41,7 @@ class Arranged:
     def cover(self, radius: float, effort: Effort, sites: Ints | None = None) -> Cover:
         """The covering problem at a radius, for all sites or only some."""
         problem, sites = self.problem, self.every_site if sites is None else sites
-        disks = Disks.within(self.metrics, min(radius, np.finfo(float).max), sites, effort)
+        disks = Disks.within(self.metrics, min(radius, LONGEST), sites, effort)
         k = min(problem.k, len(sites))
         return Cover(disks, self.weight, k, problem.due, self.is_existing[sites], problem.keep)
 
@@ -66,9 +68,9 @@ class Arranged:
         """An allowed plan that takes no work: from the hint, or else evenly spread."""
         k, keep = min(self.problem.k, len(self.sites)), self.problem.keep
         hinted = np.arange(0) if effort.hint is None else effort.hint.sites
-        wanted = np.append(np.flatnonzero(np.isin(self.sites, hinted)), self.spread(k))
-        existing = np.append(wanted[self.is_existing[wanted]], np.flatnonzero(self.is_existing))
-        return _firsts(np.append(_firsts(existing)[:keep], wanted))[:k]
+        places = np.flatnonzero(np.isin(self.sites, hinted))
+        wanted = distinct(places, self.spread(k), np.flatnonzero(self.is_existing))
+        return kept_first(wanted, self.is_existing, keep)[:k]
 
     def selected(self, plan: Ints) -> Ints:
         return np.sort(self.sites[plan])
@@ -85,11 +87,7 @@ def _locality(problem: Problem, effort: Effort) -> Locality:
     """The best orders; or if time runs out first, any, since no disk will then be built."""
     try:
         for metric in problem.judged:
-            metric.expect_rows(len(problem.sites), lambda: check_clock(effort))
+            metric.expect_rows(len(problem.sites), effort.check)
     except OutOfTimeError:
         return Locality(np.arange(len(problem.sites)), np.arange(len(problem.demand)))
     return problem.distances.locality
-
-
-def _firsts(values: Ints) -> Ints:
-    return values[np.sort(np.unique(values, return_index=True)[1])]

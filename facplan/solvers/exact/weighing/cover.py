@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from facplan.arrays import Bools, Floats, Ints, totals
+from facplan.solvers.allowed import kept_first
 from facplan.solvers.disks import Disks
 
 ROUNDING = 1e-11
@@ -66,10 +67,8 @@ class Cover:
         multipliers = prices * self.weight
         unpriced = np.maximum(self.weight - multipliers.sum(axis=0), 0).sum()
         worth = self.disks.weigh(multipliers.ravel()) / self.due
-        existing = np.flatnonzero(self.is_existing)
-        kept = existing[np.argsort(-worth[existing])[: self.keep]]
-        best = np.concatenate([[unpriced], worth[kept], -np.sort(-np.delete(worth, kept))])
-        return np.cumsum(best) + self.margin
+        order = kept_first(np.argsort(-worth), self.is_existing, self.keep)
+        return np.cumsum(np.append(unpriced, worth[order])) + self.margin
 
     def allows(self, plan: Ints) -> bool:
         return len(plan) <= self.k and self.is_existing[plan].sum() >= self.keep

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from facplan.arrays import Bools, Floats, Ints
+from facplan.arrays import Bools, Floats, Ints, totals
 from facplan.solvers.effort import Effort
 from facplan.solvers.exact.weighing.cover import Cover
 from facplan.solvers.exact.weighing.saddle import approach
@@ -145,7 +145,7 @@ def relax(cover: Cover, branch: Branch, target: float, effort: Effort) -> Branch
     """Lower the bound until it is under `target`, or until it is plain that it never will be."""
     own, group = cover.among(branch.sites).merged()
     rest = _Rest(own, branch.is_forced)
-    prices = np.array([np.bincount(group, cover.weight * row) for row in branch.prices])
+    prices = np.array([totals(group, cover.weight * row) for row in branch.prices])
     now = best = replace(branch, prices=prices / own.weight * (rest.credit > 0), bound=np.inf)
     recent, reached = now.opened > 0, -np.inf
     for _ in range(MOST_ROUNDS):

@@ -7,7 +7,7 @@ from itertools import count
 
 import numpy as np
 
-from facplan.arrays import Floats, Ints
+from facplan.arrays import Floats, Ints, totals
 from facplan.solvers.effort import Effort
 from facplan.solvers.exact.weighing.cover import Cover
 from facplan.solvers.exact.weighing.relaxation import Branch, narrowed, relax
@@ -143,7 +143,7 @@ class Search:
         if not len(used):
             return self.plan
         core = cover.among(used).merged()[0]
-        mass = np.cumsum(np.bincount(branch.sites, branch.opened, len(cover.disks))[used])
+        mass = np.cumsum(totals(branch.sites, branch.opened, len(cover.disks))[used])
 
         def draw(shift: float) -> Ints:
             drawn = np.searchsorted(mass, shift + np.arange(cover.k))

@@ -19,6 +19,8 @@ from facplan.solvers.race import Runner
 
 _TOLERANCE = 1e-4
 """A relaxation must pass k by this much to be trusted; the solver's own errors are near 1e-7."""
+_LEAST_PAIR_DOUBT = 0.05
+"""If no pair of witnesses is less settled than this, the branch is on a single column."""
 
 
 def branch_and_cut(cover: Cover, effort: Effort) -> Runner[Ints | Literal[False]]:
@@ -111,11 +113,10 @@ def _undecided(cover: Cover, relaxed: Outcome) -> Ints | None:
     prices = relaxed.duals[: len(cover.points)]
     stake = prices + 0.3 * np.abs(prices).mean() + 1e-9
     pair_doubt = shared.data * (1 - shared.data)
-    if pair_doubt.max(initial=0) < 0.05:
+    if pair_doubt.max(initial=0) < _LEAST_PAIR_DOUBT:
         return np.array([doubt.argmax()])
-    pair = np.argmax(
-        pair_doubt * (pair_doubt >= 0.05) * np.sqrt(stake[shared.row] * stake[shared.col])
-    )
+    pair_stake = np.sqrt(stake[shared.row] * stake[shared.col])
+    pair = np.argmax(pair_doubt * (pair_doubt >= _LEAST_PAIR_DOUBT) * pair_stake)
     chosen = np.zeros(len(cover.points))
     chosen[[shared.row[pair], shared.col[pair]]] = 1
     return np.flatnonzero(chosen @ cover.matrix == chosen.sum())

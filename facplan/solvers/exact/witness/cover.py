@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import block_array, csc_array, sparray
 
-from facplan.arrays import Floats, Ints, members, offsets
+from facplan.arrays import Floats, Ints, members, offsets, totals
 from facplan.model.problem import Problem
 
 _MOST_PRODUCTS = 2e8
@@ -85,7 +85,7 @@ class Cover:
         total = float(prices.sum())
         if self.problem.outliers:
             outlier, weight = self.excusable
-            worth = np.bincount(outlier, prices)
+            worth = totals(outlier, prices)
             order = np.argsort(-worth / weight)
             room = self.problem.spare_weight - np.cumsum(weight[order]) + weight[order]
             total -= float(worth[order] @ np.clip(room / weight[order], 0, 1))

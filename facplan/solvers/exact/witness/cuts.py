@@ -11,6 +11,8 @@ from facplan.arrays import Bools, Floats, Ints, kernel
 
 _WALK = 40
 """How many constraints one search may take in or drop."""
+_MOST_SLACK, _MOST_WASTE = 0.6, 0.97
+"""A looser row, or a more wasteful sum, would give a cut that is hardly broken."""
 
 
 def zero_half(
@@ -18,7 +20,7 @@ def zero_half(
 ) -> tuple[csr_array, Floats]:
     """Up to `most` cuts that `x` breaks, from the whole-number rows ``matrix @ x >= needs``."""
     slack = np.maximum(matrix @ x - needs, 0)
-    tight, used = np.flatnonzero(slack < 0.6), np.flatnonzero(x > 1e-6)
+    tight, used = np.flatnonzero(slack < _MOST_SLACK), np.flatnonzero(x > 1e-6)
     matrix, needs = matrix[tight], needs[tight]
     odd = matrix[:, used]
     odd.data %= 2
@@ -55,7 +57,7 @@ def _odd_sets(
     for row in starts:
         change, column_change = alone.copy(), x.copy()
         is_in, free_at = np.zeros(len(slack), np.bool_), np.zeros(len(slack), np.int64)
-        waste, least, is_need_odd, nears = 0.0, 0.97, False, 0
+        waste, least, is_need_odd, nears = 0.0, _MOST_WASTE, False, 0
         for step in range(1, _WALK):
             waste, is_need_odd = waste + change[row], is_need_odd != is_odd[row]
             change[row] += 2 * slack[row] if is_in[row] else -2 * slack[row]
@@ -77,5 +79,5 @@ def _odd_sets(
                     row, best = other, change[other]
             if row < 0:
                 break
-        found += least < 0.97
+        found += least < _MOST_WASTE
     return sets[:found]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from facplan.arrays import Floats, Ints, kernel
-from facplan.model.problem import Problem
+from facplan.solvers.allowed import worthiest
 from facplan.solvers.effort import Effort
 from facplan.solvers.exact.witness.cover import Cover
 
@@ -45,16 +45,6 @@ class Prices:
     is_certificate: bool
 
 
-def heaviest(problem: Problem, sites: Ints, reach: Floats, k: int) -> Ints:
-    """The places in `sites` of the allowed plan with the most `reach`; those it must keep first."""
-    existing = np.flatnonzero(problem.is_existing[sites])
-    kept = existing[np.argsort(-reach[existing], kind="stable")[: problem.keep]]
-    others = np.delete(np.arange(len(sites)), kept)
-    if 0 < (room := k - len(kept)) < len(others):
-        others = others[np.argpartition(-reach[others], room)]
-    return np.concatenate([kept, others[:room]])
-
-
 def price(cover: Cover, prices: Floats, opened: Floats, effort: Effort) -> Prices:
     """Improve on `prices` and `opened` until it is clear whether the relaxation needs over k."""
     matrix, needs = cover.constraints
@@ -79,7 +69,7 @@ def _judged(cover: Cover, prices: Floats, opened: Floats) -> Prices:
     reach, keep = prices @ cover.matrix, cover.problem.keep
     scale = reach.max() or 1.0
     prices, reach = prices / scale, reach / scale
-    best = reach[heaviest(cover.problem, cover.sites, reach, cover.k)]
+    best = reach[worthiest(reach, cover.problem.is_existing[cover.sites], cover.k, keep)]
     required = cover.required(prices) - MARGIN * prices.sum()
     is_certificate = best[:keep].sum() + cover.k - keep < required
     return Prices(prices, opened, best.min() - reach, best.sum() - required, is_certificate)

@@ -116,8 +116,8 @@ def _swap(
     for step in range(steps):
         if _weight_of(short, shorts, point, weight, spare) <= spare:
             return True
-        state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-        target = short[np.int64(state >> np.uint64(33)) % shorts]
+        state, drawn = _draw(state, shorts)
+        target = short[drawn]
         news = 0
         for slot in range(k):
             news += is_new[plan[slot]]
@@ -155,8 +155,8 @@ def _swap(
                 saved[other] = 0
             if gain[column] - least >= best:
                 ties = 1 if gain[column] - least > best else ties + 1
-                state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-                if np.int64(state >> np.uint64(33)) % ties == 0:
+                state, drawn = _draw(state, ties)
+                if drawn == 0:
                     best, best_column, best_slot = gain[column] - least, column, slot
 
         if best_column >= 0:
@@ -183,6 +183,13 @@ def _swap(
                 spread(row, 1.0)
                 charge(row, 1.0)
     return _weight_of(short, shorts, point, weight, spare) <= spare
+
+
+@kernel
+def _draw(state: np.uint64, count: int) -> tuple[np.uint64, np.int64]:
+    """The next state of a linear congruential generator, and a number below `count`."""
+    state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return state, np.int64(state >> np.uint64(33)) % count
 
 
 @kernel

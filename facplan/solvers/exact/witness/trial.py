@@ -8,11 +8,12 @@ import numpy as np
 
 from facplan.arrays import Floats, Ints
 from facplan.model.selection import Certificate
+from facplan.solvers.allowed import worthiest
 from facplan.solvers.effort import Effort
 from facplan.solvers.exact.witness.cover import Cover
 from facplan.solvers.exact.witness.enlist import enlist_missed, enlist_neglected
 from facplan.solvers.exact.witness.pool import Pool
-from facplan.solvers.exact.witness.prices import Prices, heaviest, price
+from facplan.solvers.exact.witness.prices import Prices, price
 from facplan.solvers.exact.witness.swaps import Swaps
 from facplan.solvers.race import Runner, race
 
@@ -83,7 +84,7 @@ class Trials:
             return sites
         liking = np.zeros(len(self.problem.sites))
         liking[sites] = 1 + self._rng.random(len(sites))
-        return heaviest(self.problem, np.arange(len(liking)), liking, k)
+        return worthiest(liking, self.problem.is_existing, k, self.problem.keep)
 
     def _swaps(self, cover: Cover, plan: Ints) -> Swaps:
         return Swaps(cover, plan, self._urgency, int(self._rng.integers(2**40)))
