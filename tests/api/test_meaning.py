@@ -89,6 +89,17 @@ def test_verify_passes_honest_plans_with_later_arrivals(options):
     assert facplan.verify(solve(STREET, demand=CALLS, weight="calls", gap=0, **options))
 
 
+@pytest.mark.parametrize("objective", ["worst", "p90", "average"])
+def test_verify_tells_true_bounds_from_false_where_sites_are_few(objective):
+    """Then it searches from the sites, and not back from the points."""
+    grid = nx.convert_node_labels_to_integers(nx.grid_2d_graph(9, 9))
+    nx.set_edge_attributes(grid, {edge: 1 + sum(edge) % 7 for edge in grid.edges}, "seconds")
+    plan = solve(grid, k=2, sites=[3, 20, 47, 60, 77], objective=objective, gap=0)
+    assert facplan.verify(plan)
+    inflated = replace(plan.certificate, proves=plan.value + 0.5)
+    assert not facplan.verify(replace(plan, certificate=inflated))
+
+
 def test_verify_catches_a_wrong_node_unit_or_list_of_unreached_points():
     plan = solve(STREET, k=1)
     lies = {"layout": (replace(plan.layout[0], node="a"),), "unit": "m", "unreached": ("a",)}

@@ -14,6 +14,8 @@ from facplan.studies.verify.programs import least_total, least_uncovered
 
 MOST_CELLS = 250_000
 """Up to so many pairs of a site and a point, a bound past its certificate is solved for again."""
+MOST_SECONDS = 20
+"""For so long."""
 
 
 def check_bound(saved: SavedPlan, town: Town, effort: Effort) -> Iterator[Check]:
@@ -51,8 +53,8 @@ def check_bound(saved: SavedPlan, town: Town, effort: Effort) -> Iterator[Check]
     if saved.searched_to is None or is_past(bound, saved.searched_to):
         yield Check(False, f"Nothing supports {rest}: the search stopped at {saved.searched_to}.")
         return
-    is_small = len(problem.sites) * len(problem.demand) <= MOST_CELLS
-    holds = _solved_again(town, bound, effort) if is_small and not problem.limits_loads else None
+    is_small = len(problem.sites) * len(problem.demand) <= MOST_CELLS and not problem.limits_loads
+    holds = _solved_again(town, bound, effort.at_most(MOST_SECONDS)) if is_small else None
     yield Check(
         holds,
         {
@@ -98,16 +100,17 @@ def _holds(evidence: SavedCertificate, town: Town, effort: Effort) -> bool | Non
 
     radius, k, spare = _question(town, evidence.proves)
     is_weighted = evidence.weights is not None
-    reach, disks = [], np.zeros(len(problem.sites))
-    for some, costs in _judged(town, points, metrics, np.full(len(points), radius), effort):
-        disks += prices[some] @ (costs <= radius)
-        reach += [] if is_weighted else [(some, costs <= radius)]
+    disks = np.zeros(len(problem.sites))
+    reach = np.zeros((0 if is_weighted else len(points), len(disks)), bool)
+    for some, sites, costs in _judged(town, points, metrics, np.full(len(points), radius), effort):
+        if is_weighted:
+            disks[sites] += np.einsum("i,ij", prices[some], costs <= radius)
+        else:
+            reach[some, sites] = costs <= radius
     if effort.is_spent:
         return None
     if not is_weighted:
-        rows = np.concatenate([some for some, _ in reach] or [points])
-        matrix = np.vstack([np.empty((0, len(disks)), bool), *(block for _, block in reach)])
-        return least_uncovered(town, points[rows], matrix, k, spare, effort)
+        return least_uncovered(town, points, reach, k, spare, effort)
     worth = totals(points, prices, len(town.weight))
     reached = _heaviest(town, disks, k) / problem.due + 1e-13 * prices.sum()  # a tie proves nothing
     if evidence.kind == "coverage":
@@ -118,19 +121,20 @@ def _holds(evidence: SavedCertificate, town: Town, effort: Effort) -> bool | Non
 def _service_bound(town: Town, points: Ints, prices: Floats, effort: Effort) -> float | None:
     """Weak duality: the prices, less what the most profitable allowed sites would earn."""
     problem, weight = town.problem, town.weight[points]
-    bids = prices / weight
-    limit = np.minimum(bids, np.inf if problem.within is None else problem.within)
+    within = np.inf if problem.within is None else problem.within
+    fixed = town.judged(0, points, town.costs[0].first(problem.fixed, problem.due)[:, points].T)
+    arrivals = np.vstack([np.zeros(len(points)), np.where(fixed <= within, fixed, np.inf).T])
+    bids = np.minimum(prices / weight, arrivals[-1])
+    limit = np.minimum(bids, within)
     earned, most_new = np.zeros(len(problem.sites)), max(1, problem.k - len(problem.fixed))
-    for some, costs in _judged(town, points, 0 * points, limit, effort):
-        costs[costs > limit[some, None]] = np.inf
+    for some, sites, costs in _judged(town, points, 0 * points, limit, effort):
+        row, site = np.nonzero(costs <= limit[some, None])
+        point, cost = some[row], costs[row, site]
         # Once `there` fixed stations have arrived, the new ones still needed share what is saved.
-        padding = np.tile([0] + [np.inf] * problem.due, (len(some), 1))
-        arrivals = np.sort(np.hstack([padding, costs[:, problem.fixed]]))
-        bids[some] = np.minimum(bids[some], arrivals[:, problem.due])
         for there in range(max(0, problem.due - most_new), problem.due):
-            until = np.minimum(bids[some], arrivals[:, there + 1])[:, None]
-            saved = np.maximum(0, until - np.maximum(costs, arrivals[:, [there]]))
-            earned += weight[some] @ saved / (problem.due - there)
+            until = np.minimum(bids[point], arrivals[there + 1, point])
+            saved = np.maximum(0, until - np.maximum(cost, arrivals[there, point])) * weight[point]
+            earned[sites] += totals(site, saved, costs.shape[1]) / (problem.due - there)
     earned[problem.fixed] = 0
     if effort.is_spent or len(set(points)) < len(points):
         return None if effort.is_spent else 0.0
@@ -145,8 +149,8 @@ def _solved_again(town: Town, bound: float, effort: Effort) -> bool | None:
     counted_points, count = np.flatnonzero(town.weight), len(town.costs)
     points, metrics = np.tile(counted_points, count), np.arange(count).repeat(len(counted_points))
     costs = np.empty((len(points), len(town.problem.sites)))
-    for some, block in _judged(town, points, metrics, np.full(len(points), np.inf), effort):
-        costs[some] = block
+    for some, sites, block in _judged(town, points, metrics, np.full(len(points), np.inf), effort):
+        costs[some, sites] = block
     if effort.is_spent:
         return None
     if town.problem.objective in ("average", "cost"):
@@ -157,16 +161,18 @@ def _solved_again(town: Town, bound: float, effort: Effort) -> bool | None:
 
 def _judged(
     town: Town, points: Ints, metrics: Ints, limits: Floats, effort: Effort
-) -> Iterator[tuple[Ints, Floats]]:
-    """Places in `points`, and judged costs to them from every site, until time runs out."""
+) -> Iterator[tuple[Ints, slice, Floats]]:
+    """Places in `points`, some sites, and the judged costs between them, until time runs out."""
     for metric, costs in enumerate(town.costs):
         own = np.flatnonzero(metrics == metric)
         plain = limits[own] * town.targets[metric] / town.priority[points[own]]
-        for some, block in costs.columns(points[own], plain.max(initial=0)):
+        done, cells = 0, len(own) * len(town.problem.sites)
+        for some, sites, block in costs.blocks(points[own], plain):
             if effort.is_spent:
                 return
-            progress.info("Rechecking the bound: %d of %d points", some.start, len(own))
-            yield own[some], town.judged(metric, points[own[some]], block)
+            done += block.size
+            progress.info("Rechecking the bound: %d%%", 100 * done // cells)
+            yield own[some], sites, town.judged(metric, points[own[some]], block)
 
 
 def _heaviest(town: Town, worth: Floats, k: int) -> float:

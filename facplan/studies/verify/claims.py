@@ -93,7 +93,7 @@ class Layout:
     def __init__(self, town: Town, sites: Ints, assignment: Assignment | None) -> None:
         self.town, self.sites, self.assignment = town, sites, assignment
         self.point, self.share = np.arange(len(town.weight)), np.ones(len(town.weight))
-        plain = [self._due(costs) for costs in town.costs]
+        plain = [costs.first(sites, town.problem.due)[-1] for costs in town.costs]
         if assignment is not None:
             self.share -= np.bincount(assignment.point, assignment.share, len(self.share))
             self.share[np.abs(self.share) < TOLERANCE] = 0
@@ -157,13 +157,6 @@ class Layout:
                 return self.total(judged) / self.served.sum()
             case _:
                 return self.total(judged) + opening
-
-    def _due(self, costs: Costs) -> Floats:
-        due = self.town.problem.due
-        first = np.full((due, len(self.point)), np.inf)
-        for site in self.sites:
-            first = np.sort(np.vstack([first, costs.rows(np.array([site]))]), axis=0)[:due]
-        return first[-1]
 
     def _assigned(self, costs: Costs, due: Floats, assignment: Assignment) -> Floats:
         own = due[assignment.point]

@@ -15,6 +15,8 @@ from facplan.network.points import PointDistances, arc_of
 from facplan.network.roads import RoadDistances
 
 _BLOCK_CELLS = 2**22
+_SHORTER = 2
+"""A search back from a point, to its own limit, is taken to be this much shorter than a site's."""
 
 
 class Costs:
@@ -30,18 +32,36 @@ class Costs:
             return self._search(self._graph, of.wiring.site_node[sites], self._point_nodes, np.inf)
         return self._table(sites, slice(None))
 
-    def columns(self, points: Ints, limit: float = np.inf) -> Iterator[tuple[slice, Floats]]:
-        """From every site to `points`, a few at a time. Costs over `limit` may be infinite."""
-        of = self._of
-        size = self._graph.shape[0] if isinstance(of, RoadDistances) else of.shape[0]
-        step = max(1, _BLOCK_CELLS // size)
+    def first(self, sites: Ints, count: int) -> Floats:
+        """A row for each of the first `count` of `sites` to reach every point."""
+        first = np.full((count, self._of.shape[1]), np.inf)
+        for site in sites:
+            first = np.sort(np.vstack([first, self.rows(np.array([site]))]), axis=0)[:count]
+        return first
+
+    def blocks(self, points: Ints, limits: Floats) -> Iterator[tuple[Ints, slice, Floats]]:
+        """Places in `points`, some sites, and the costs between them, a row for each point.
+
+        Searches start from whichever side is fewer. A cost over its point's limit may be infinite.
+        """
+        of, everywhere = self._of, np.arange(self._of.shape[0])
+        is_roads = isinstance(of, RoadDistances)
+        step = max(1, _BLOCK_CELLS // (self._graph.shape[0] if is_roads else len(everywhere)))
+        order = np.argsort(limits)  # so that one far point does not lengthen every search
+        if isinstance(of, RoadDistances) and len(everywhere) * _SHORTER < len(points):
+            for first in range(0, len(everywhere), step):
+                sites, ends = slice(first, first + step), self._point_nodes[points[order]]
+                starts = of.wiring.site_node[sites]
+                yield order, sites, self._search(self._graph, starts, ends, limits.max()).T
+            return
         for first in range(0, len(points), step):
-            some = slice(first, first + step)
+            some = order[first : first + step]
             if isinstance(of, RoadDistances):
                 starts, ends = self._point_nodes[points[some]], of.wiring.site_node
-                yield some, self._search(self._backward, starts, ends, limit)
+                block = self._search(self._backward, starts, ends, limits[some].max())
             else:
-                yield some, self._table(slice(None), points[some]).T
+                block = self._table(slice(None), points[some]).T
+            yield some, slice(None), block
 
     @cached_property
     def reachable(self) -> Bools:
