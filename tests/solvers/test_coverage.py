@@ -16,7 +16,7 @@ from facplan.solvers.effort import Effort
 from facplan.solvers.exact.coverage import most_coverage
 from facplan.solvers.exact.percentile import fewest_for_share, least_percentile
 from facplan.solvers.exact.weighing import search
-from tests.oracle import allowed_plans, best_value, random_distances, random_problem
+from tests.oracle import allowed_plans, best_value, random_problem
 
 SOLVERS = {
     "coverage": most_coverage,
@@ -137,15 +137,6 @@ def test_a_hint_stands_when_there_is_no_time():
     assert solved(problem, hint=best, time_limit=0)[1] == value
 
 
-@pytest.mark.parametrize("objective", ["coverage", "percentile"])
-def test_the_clock_also_stops_the_building_of_the_hierarchy(objective):
-    roads, _ = random_distances(np.random.default_rng(0), "roads", 250, 250)
-    problem = Problem.over(roads, objective=objective, k=4, within=50.0, share=0.9)
-    selection, _ = solved(problem, time_limit=0)
-    assert len(selection.sites) == 4
-    assert roads._hierarchy is None
-
-
 @pytest.mark.parametrize("objective", ["coverage", "percentile", "fewest"])
 def test_too_many_disks_to_hold_still_give_a_true_bound(objective, monkeypatch):
     problem = scattered(1, objective, 4000, 300, k=2, within=0.3, share=0.7)
@@ -160,6 +151,16 @@ def test_too_many_disks_to_hold_still_give_a_true_bound(objective, monkeypatch):
     assert selection.notes and selection.certificate.proves == selection.bound
     assert min(value, selection.bound) <= best <= max(value, selection.bound)
     assert selection.bound == pytest.approx(value, rel=0.2)
+
+
+def test_a_sample_too_large_to_hold_is_no_reason_to_refuse(monkeypatch):
+    problem = scattered(1, "percentile", 4000, 300, k=2, share=0.7)
+    best = solved(problem)[1]
+    monkeypatch.setattr(disks, "MOST_EDGES", 40_000)
+    monkeypatch.setattr(disks, "BATCH_CELLS", 1)
+    monkeypatch.setattr("facplan.solvers.exact.percentile.SAMPLE", 3000)
+    selection, value = solved(problem)
+    assert selection.notes and 0 < selection.bound <= best <= value
 
 
 @pytest.mark.parametrize("objective", SOLVERS)

@@ -39,8 +39,8 @@ def least_percentile(problem: Problem, effort: Effort) -> Selection:
     descent = _Descent(Arranged(problem, effort), effort)
     notes: tuple[str, ...] = ()
     with suppress(OutOfTimeError):
-        descent.approach()
         try:
+            descent.approach()
             while not effort.is_done(descent.value, descent.bound) and descent.tighten():
                 pass
         except TooManyRunsError as error:

@@ -78,6 +78,7 @@ class _Search:
 
     def run(self) -> None:
         record = self.record
+        self.problem.distances.expect_rows(len(self.problem.sites), self.effort.check)
         room = min(max(FIRST_ROOM, ROOM_PER_POINT * len(self.problem.demand)), MOST_ROOM)
         table = self._improved(room, self.caps.first())
         if record.total == np.inf:

@@ -131,7 +131,6 @@ def scanner(
     problem: Problem, radii: Floats, effort: Effort
 ) -> Callable[[Ints, Digest[Result]], list[Result]]:
     """A way to digest the costs within `radii` of some sites, a block at a time."""
-    problem.distances.expect_rows(len(problem.sites))
     lister = problem.distances.lister(radii)
     step = min(BLOCK_SITES, max(4, _BLOCK_CELLS // len(radii)))
 
