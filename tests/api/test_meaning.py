@@ -152,3 +152,9 @@ def test_a_windows_path_in_double_quotes_is_explained(tmp_path):
     (tmp_path / "s.toml").write_text('network = "data\\roads.csv"\nk = 1\n')
     with pytest.raises(InputError, match="backslash"):
         facplan.run(tmp_path / "s.toml")
+
+
+def test_a_blank_scheduler_is_refused_before_a_client_is_made(monkeypatch):
+    monkeypatch.setattr(pytest.importorskip("distributed"), "Client", None)
+    with pytest.raises(InputError, match="port"):
+        facplan.sweep(STREET, k="1-2", scheduler="")
