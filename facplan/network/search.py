@@ -11,6 +11,7 @@ from facplan.arrays import Bools, Floats, Ints, grouped, kernel
 NEVER = 2**62
 """The ticks to a node that no route reaches."""
 
+_PATCH_NODES = 256
 _Index = np.uint64
 _HALF = _Index(32)
 
@@ -185,7 +186,7 @@ def _patches(start: Ints, head: Ints) -> Ints:
                 count += 1
             while visited < count:
                 for to in head[start[order[visited]] : start[order[visited] + 1]]:
-                    if number[to] < 0 and count - first < 256:
+                    if number[to] < 0 and count - first < _PATCH_NODES:
                         number[to], order[count] = count, to
                         count += 1
                     elif number[to] < 0:

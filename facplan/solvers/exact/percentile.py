@@ -22,8 +22,8 @@ from facplan.solvers.exact.weighing.cover import Cover
 from facplan.solvers.exact.weighing.search import Search
 from facplan.solvers.exact.weighing.swaps import improved
 
-SAMPLE = 800
-"""How many sites, and 20 more for each station, serve to find the radius roughly."""
+SAMPLE, SAMPLE_PER_STATION = 800, 20
+"""How many sites, and how many more for each station, serve to find the radius roughly."""
 NEAR = 0.01
 """A bound this close to the value is worth having before any closer one is tried."""
 
@@ -68,9 +68,8 @@ class _Descent:
     def approach(self) -> None:
         """Get near the best value with only a sample of the sites, which can prove nothing."""
         arranged, floor = self.arranged, 0.0
-        sample = arranged.sample(
-            SAMPLE + 20 * min(arranged.problem.k, len(arranged.sites)), self.plan
-        )
+        k = min(arranged.problem.k, len(arranged.sites))
+        sample = arranged.sample(SAMPLE + SAMPLE_PER_STATION * k, self.plan)
         while floor < 0.9 * self.value:
             radius = max(0.7 * self.value, (floor + self.value) / 2)
             cover = arranged.cover(radius, self.effort, sample)

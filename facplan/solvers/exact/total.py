@@ -35,6 +35,8 @@ MOST_ROOM = 20_000_000
 
 STEPS = 10
 """The subgradient steps between looks at the clock."""
+STALLED, MOST_CAPPED_TURNS = 0.8, 8
+"""Branching starts once a turn leaves this share of the gap, unless an early turn's caps bind."""
 
 
 def least_total(problem: Problem, effort: Effort) -> Selection:
@@ -92,7 +94,9 @@ class _Search:
             room = min(room * 13 // 10, MOST_ROOM)
             table = self._improved(room, self.caps.after(table, bids))
             bids, left, is_priced = self._raise_bound(table, bids, turn)
-            has_stalled = left > 0.8 * gap and (turn > 8 or not self.caps.bind(table, bids))
+            has_stalled = left > STALLED * gap and (
+                turn > MOST_CAPPED_TURNS or not self.caps.bind(table, bids)
+            )
             if is_priced and has_stalled and not self._is_done() and self._branch(table, bids):
                 return
             gap = left

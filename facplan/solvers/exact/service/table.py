@@ -9,6 +9,7 @@ import numpy as np
 
 from facplan.arrays import Bools, Floats, Ints, offsets
 from facplan.model.problem import Problem
+from facplan.network.distances import ANY_ROUTE
 from facplan.solvers.effort import Effort
 
 Result = TypeVar("Result")
@@ -16,7 +17,6 @@ Result = TypeVar("Result")
 BLOCK_SITES = 64
 """Costs come fastest for this many neighbouring sites at once."""
 
-_ANY_ROUTE = 1e200
 _BLOCK_CELLS = 2**23
 _FEW_CELLS = 2**21
 """So few costs are found sooner than the sites could be put in order, or threads started."""
@@ -87,7 +87,7 @@ def opening_costs(problem: Problem) -> Floats:
 
 
 def hard_limit(problem: Problem) -> float:
-    return _ANY_ROUTE if problem.within is None else float(problem.within)
+    return ANY_ROUTE if problem.within is None else float(problem.within)
 
 
 def site_ranks(problem: Problem) -> Ints:

@@ -55,9 +55,8 @@ class Search:
         self._rng, self._turn = np.random.default_rng(effort.seed), count()
         self._waiting: list[tuple[float, int, Branch]] = []
         self._splits = 0
-        self._map = (
-            effort if cover.disks.points > LEAST_SHARED else replace(effort, workers=1)
-        ).map
+        workers = effort.workers if cover.disks.points > LEAST_SHARED else 1
+        self._map = replace(effort, workers=workers).map
         whole = self._weigh(Branch.whole(cover, plan, prices))
         self.prices, self._whole = whole.prices, whole
         self._wait(whole)
@@ -190,9 +189,8 @@ class Search:
     def _without_nested(self, branch: Branch) -> Branch:
         if self.cover.due > 1:
             return branch
-        nested = self.cover.disks[branch.sites].nested(
-            NESTED_PAIRS // max(1, len(branch.sites)) + 16
-        )
+        reach = NESTED_PAIRS // max(1, len(branch.sites)) + 16
+        nested = self.cover.disks[branch.sites].nested(reach)
         return branch.among(~nested | branch.is_forced | self.cover.is_existing[branch.sites])
 
     def _wait(self, branch: Branch) -> None:
