@@ -108,3 +108,9 @@ def test_ctrl_c_gives_the_best_plan_so_far(tmp_path, objective):
     os.close(screen)
     assert (run.returncode, plan["status"]) == (0, "feasible")
     assert 0 <= plan["bound"] < plan["value"]
+
+
+def test_a_network_with_no_street_is_still_written_out(cli, tmp_path):
+    (tmp_path / "one.csv").write_text("from,to,minutes\na,a,1\n")
+    assert cli("solve", tmp_path / "one.csv", "-k", 1, "--out", tmp_path / "out").status == 0
+    assert (tmp_path / "out" / "report.html").exists()

@@ -48,6 +48,8 @@ class Pieces:
 
 def cut(lines: Shapes, extent: Extent) -> Pieces:
     """Cut up the streets on and around `extent`."""
+    if len(lines.start) < 2:
+        return Pieces(np.empty(0, int), np.empty(0), np.empty((0, 2)), np.empty(0, int), 1.0)
     plane = extent.plane(lines.xy)
     steps = np.nan_to_num(np.hypot(*np.diff(plane, axis=0).T))
     steps[lines.start[1:-1] - 1] = extent.size / _PIECES_ACROSS  # from one street to the next
@@ -71,8 +73,6 @@ def cut(lines: Shapes, extent: Extent) -> Pieces:
 
 def _in_view(lines: Shapes, plane: Floats, extent: Extent) -> Ints:
     """The streets that are wholly placed, and come near enough for a map to show them."""
-    if len(lines.start) < 2:
-        return np.empty(0, np.int64)
     is_near = np.maximum(*np.abs(plane).T) < 1.2 * extent.size
     whole = np.logical_and.reduceat(is_placed(plane), lines.start[:-1])
     return np.flatnonzero(whole & np.logical_or.reduceat(is_near, lines.start[:-1]))
