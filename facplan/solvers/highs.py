@@ -1,6 +1,7 @@
 """The one door to HiGHS: every return code is checked, and no answer is overstated."""
 
-from dataclasses import dataclass
+import threading
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import highspy
@@ -15,6 +16,8 @@ _Status = highspy.HighsModelStatus
 _NO_SOLUTION = (_Status.kInfeasible, _Status.kUnboundedOrInfeasible)  # no model is unbounded
 _SLICE_SECONDS = 0.25
 """A linear program runs in slices, so that Ctrl-C is heard between them."""
+_GRACE_SECONDS = 0.5
+"""How long an integer program has to stop, before it is left to do so in the background."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +38,11 @@ class Outcome:
     """
 
     status: Literal["optimal", "feasible", "infeasible", "unknown"]
-    x: Floats
-    value: float
-    bound: float
-    duals: Floats
-    reduced_costs: Floats
+    x: Floats = field(default_factory=lambda: np.empty(0))
+    value: float = np.inf
+    bound: float = -np.inf
+    duals: Floats = field(default_factory=lambda: np.empty(0))
+    reduced_costs: Floats = field(default_factory=lambda: np.empty(0))
 
 
 class Model:
@@ -101,9 +104,6 @@ class Model:
         limits = _spread(len(columns), lower, upper)
         _check(self._highs.changeColsBounds(*_listed(columns), *limits), "column limits")
 
-    def delete_columns(self, columns: Ints) -> None:
-        _check(self._highs.deleteCols(*_listed(np.sort(columns))), "deleted columns")
-
     def delete_rows(self, rows: Ints) -> None:
         _check(self._highs.deleteRows(*_listed(np.sort(rows))), "deleted rows")
 
@@ -113,38 +113,30 @@ class Model:
         _check(status, "starting solution")
 
     def solve(self, effort: Effort) -> Outcome:
-        """Run until done, or until `effort` is spent."""
-        highs, nothing = self._highs, np.empty(0)
+        """Run until done, or until `effort` is spent, after which the model must be left alone."""
         if effort.is_spent:
-            return Outcome("unknown", nothing, np.inf, -np.inf, nothing, nothing)
-        status = self._branch(effort) if self._is_integer else self._pivot(effort)
+            return Outcome("unknown")
+        if not self._is_integer:
+            return self._outcome(self._pivot(effort))
+        self.configure(time_limit=max(effort.seconds_left, 1e-3), random_seed=effort.seed % 2**31)
+        run = _Branching(self._highs, effort)
+        return self._outcome(self._highs.getModelStatus()) if run.ends() else run.latest
+
+    def _outcome(self, status: highspy.HighsModelStatus) -> Outcome:
         if status in _NO_SOLUTION or (status == _Status.kObjectiveBound and not self._is_integer):
-            return Outcome("infeasible", nothing, np.inf, np.inf, nothing, nothing)
-        info, solution = highs.getInfo(), highs.getSolution()
+            return Outcome("infeasible", bound=np.inf)
+        info, solution = self._highs.getInfo(), self._highs.getSolution()
         bound = info.mip_dual_bound if self._is_integer else -np.inf
         if info.primal_solution_status != highspy.SolutionStatus.kSolutionStatusFeasible.value:
-            return Outcome("unknown", nothing, np.inf, bound, nothing, nothing)
+            return Outcome("unknown", bound=bound)
         x, value = np.array(solution.col_value), info.objective_function_value
         if self._is_integer:
-            is_proven = status == _Status.kOptimal and value - bound <= 1e-9 * max(1, abs(value))
-            if is_proven:
-                return Outcome("optimal", x, value, value, nothing, nothing)
+            if status == _Status.kOptimal and value - bound <= 1e-9 * max(1, abs(value)):
+                return Outcome("optimal", x, value, value)
         elif status == _Status.kOptimal:
             prices = np.array(solution.row_dual), np.array(solution.col_dual)
             return Outcome("optimal", x, value, value, *prices)
-        return Outcome("feasible", x, value, bound, nothing, nothing)
-
-    def _branch(self, effort: Effort) -> highspy.HighsModelStatus:
-        def listen(event: Any) -> None:
-            event.interrupt(effort.is_spent)
-
-        self.configure(time_limit=max(effort.seconds_left, 1e-3), random_seed=effort.seed % 2**31)
-        self._highs.cbMipInterrupt.subscribe(listen)
-        try:
-            _check(self._highs.run(), "integer program")
-        finally:
-            self._highs.cbMipInterrupt.unsubscribe(listen)
-        return self._highs.getModelStatus()
+        return Outcome("feasible", x, value, bound)
 
     def _pivot(self, effort: Effort) -> highspy.HighsModelStatus:
         seconds = _SLICE_SECONDS
@@ -157,6 +149,46 @@ class Model:
                 return status
             if not self._highs.getBasis().valid:  # nothing to resume from, so it needs longer
                 seconds *= 2
+
+
+class _Branching(threading.Thread):
+    """An integer run on its own thread, since some of its stages hear neither clock nor Ctrl-C.
+
+    `latest` is what the run has reported so far.
+    """
+
+    def __init__(self, highs: Any, effort: Effort) -> None:
+        super().__init__(daemon=True)
+        self.latest = Outcome("unknown")
+        self._highs, self._effort = highs, effort
+        self._status = highspy.HighsStatus.kError
+
+    def ends(self) -> bool:
+        """Run, and say whether that came to an end soon enough after the effort did."""
+        self.start()
+        while self.is_alive() and not self._effort.is_spent:
+            self.join(_SLICE_SECONDS)
+        self.join(_GRACE_SECONDS)
+        if self.is_alive():
+            return False
+        _check(self._status, "integer program")
+        return True
+
+    def run(self) -> None:
+        highs = self._highs
+        highs.cbMipInterrupt.subscribe(self._listen)
+        highs.cbMipImprovingSolution.subscribe(self._keep)
+        self._status = highs.run()
+        highs.cbMipInterrupt.unsubscribe(self._listen)
+        highs.cbMipImprovingSolution.unsubscribe(self._keep)
+
+    def _listen(self, event: Any) -> None:
+        self.latest = replace(self.latest, bound=event.data_out.mip_dual_bound)
+        event.interrupt(self._effort.is_spent)
+
+    def _keep(self, event: Any) -> None:
+        x, value = np.array(event.data_out.mip_solution), event.data_out.objective_function_value
+        self.latest = Outcome("feasible", x, value, self.latest.bound)
 
 
 def _check(status: highspy.HighsStatus, what: str) -> None:
