@@ -58,11 +58,6 @@ class Threshold(Generic[Solution]):
     bound: float
     evidence: Any = None
 
-    @property
-    def is_finished(self) -> bool:
-        """Whether the test's factor holds against `bound`."""
-        return self.delta <= self.bound
-
 
 def least_threshold(
     test: Callable[[float], Passed[Solution] | Failed],

@@ -150,3 +150,11 @@ def test_a_town_is_proven_by_cuts_and_the_same_for_any_number_of_workers():
     assert one.status == "optimal"
     assert one.layout == two.layout
     assert max(station.load for station in one.layout) <= 105
+
+
+def test_a_plan_confined_to_one_island_is_not_refused_for_the_mainlands_weight():
+    costs = np.tile([1.0, 1, 1, np.inf], (200, 1))
+    costs[101] = [np.inf, np.inf, np.inf, 1]
+    plan = plan_for(costs, objective="coverage", within=2.0, k=1, capacity=[1.0] * 200)
+    assert plan.served.sites.tolist() == [101]
+    assert plan.value == plan.bound == 0.25

@@ -8,6 +8,8 @@ import pytest
 from facplan.errors import InfeasibleError, OutOfTimeError
 from facplan.model.evaluate import serve
 from facplan.model.problem import Problem
+from facplan.network.points import PointDistances
+from facplan.solvers.approx.farthest_first import farthest_first
 from facplan.solvers.dispatch import solve_exactly
 from facplan.solvers.effort import Effort
 from tests.oracle import allowed_plans, random_distances, random_problem
@@ -50,3 +52,10 @@ def test_the_clock_also_stops_the_building_of_the_hierarchy(objective):
     with suppress(OutOfTimeError):
         assert 0 < len(solve_exactly(problem, Effort(time_limit=0)).sites) <= 4
     assert roads._hierarchy is None
+
+
+def test_farthest_first_on_points_stops_too_and_then_claims_no_factor(monkeypatch):
+    xy = np.random.default_rng(0).random((50, 2))
+    stop_after(3, monkeypatch)
+    found = farthest_first(Problem.over(PointDistances(xy, xy), k=20), Effort())
+    assert (len(found.sites), found.bound, found.factor) == (4, 0, None)

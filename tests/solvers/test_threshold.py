@@ -48,7 +48,7 @@ def test_a_stopped_search_keeps_its_solution_and_is_not_finished():
         return Passed("plan")
 
     found = least_threshold(test, high=9)
-    assert (found.solution, found.bound, found.is_finished) == ("plan", 0, False)
+    assert (found.solution, found.bound, found.delta > 0) == ("plan", 0, True)
 
 
 @pytest.mark.parametrize("scale", [1, 0.1, 3e9])

@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from facplan.arrays import Ints, grouped
-from facplan.errors import OutOfTimeError
 from facplan.network.threshold import ThresholdGraph
 from facplan.solvers.effort import Effort
 from facplan.solvers.flow import largest_flow
@@ -49,8 +48,8 @@ def grow_trees(graph: ThresholdGraph, most: int, effort: Effort) -> list[list[Mo
         while queue:
             waiting, parent = queue.popleft()
             while len(waiting := waiting[unmarked[waiting]]):
-                if graph.delta < LONGEST and effort.is_spent:  # the first test must leave a plan
-                    raise OutOfTimeError
+                if graph.delta < LONGEST:  # the first test must leave a plan
+                    effort.check()
                 if (most := most - 1) < 0:
                     return None
                 one_hop = graph.around(waiting[:1])

@@ -1,7 +1,5 @@
 """Farthest-first k-center (Gonzalez, 1985)."""
 
-from itertools import islice
-
 import numpy as np
 
 from facplan.arrays import Ints
@@ -12,6 +10,7 @@ from facplan.network.distances import Distances
 from facplan.network.points import PointDistances
 from facplan.solvers.approx.guarantee import center_factor, concluded, witnesses
 from facplan.solvers.effort import Effort
+from facplan.solvers.spreading import Spread, nearest_site
 
 
 def farthest_first(problem: Problem, effort: Effort) -> Selection:
@@ -28,9 +27,9 @@ def farthest_first(problem: Problem, effort: Effort) -> Selection:
     """
     distances, first = problem.distances, effort.seed % len(problem.demand)
     if isinstance(distances, PointDistances) and _is_plain(problem, distances):
-        return _on_points(distances, problem.k, first)
+        return _on_points(problem, distances, first, effort)
     sites, order, radius = spread_out(problem, problem.fixed, effort, first)
-    bound = max(_nearest_site(distances, point, np.inf)[1] for point in order)
+    bound = max(nearest_site(distances, point, np.inf)[1] for point in order)
     if len(sites) == problem.k:
         bound = max(bound, _least_shared(distances, order, radius, effort))
     if bound == np.inf:
@@ -47,29 +46,18 @@ def spread_out(
 
     Gives the sites, the points that were worst served in turn, and the radius.
     """
-    opened, order = sites.tolist(), []
-    costs = np.array([metric.nearest(sites)[0] for metric in problem.judged])
+    spread, order = Spread(problem, sites), []
     while True:
-        metric, point = np.unravel_index(costs.argmax(), costs.shape) if opened else (0, first)
+        metric, point = spread.worst() if len(spread) else (0, first)
         order.append(point)
-        radius = float(costs[metric, point])
-        if len(opened) >= problem.k or (opened and effort.is_spent):
+        radius = float(spread.costs[metric, point])
+        if len(spread) >= problem.k or (len(spread) and effort.is_spent):
             break
-        site, cost = _nearest_site(problem.judged[metric], int(point), radius)
+        site, cost = nearest_site(problem.judged[metric], point, radius)
         if cost >= radius:
             break
-        opened.append(site)
-        for row, distances in zip(costs, problem.judged, strict=True):
-            points, arrivals = distances.points_within(site, radius)
-            row[points] = np.minimum(row[points], arrivals)
-    return np.array(opened, np.int64), np.array(order, np.int64), radius
-
-
-def _nearest_site(distances: Distances, point: int, radius: float) -> tuple[int, float]:
-    sites, costs = distances.sites_within(point, 0.0)
-    if not len(sites):
-        sites, costs = distances.sites_within(point, radius)
-    return int(sites[costs == costs.min()].min()), float(costs.min())
+        spread.open(site, radius)
+    return spread.sites, np.array(order, np.int64), radius
 
 
 def _least_shared(distances: Distances, points: Ints, radius: float, effort: Effort) -> float:
@@ -89,9 +77,18 @@ def _is_plain(problem: Problem, distances: PointDistances) -> bool:
     return is_center and distances.is_metric and not len(problem.fixed)
 
 
-def _on_points(distances: PointDistances, k: int, first: int) -> Selection:
+def _on_points(
+    problem: Problem, distances: PointDistances, first: int, effort: Effort
+) -> Selection:
     """The same order from a tree of the points. They lie a radius apart, which gives the bound."""
-    picks = list(islice(distances.farthest_order(first), k + 1))
+    k, picks = problem.k, []
+    for pick in distances.farthest_order(first):
+        picks.append(pick)
+        if len(picks) > k:
+            break
+        if effort.is_spent:
+            order = np.array([point for point, _ in picks])
+            return concluded(problem, Selection(order, 0.0, factor=2, details={"order": order}))
     order = np.array([point for point, _ in picks])
     bound = picks[k][1] / 2 if len(picks) > k else 0.0
     # Rounding may bend the triangle inequality, and a certificate is rechecked to the bit.

@@ -11,6 +11,11 @@ from facplan.model.evaluate import ROUNDING, serve
 from facplan.model.problem import Problem
 from facplan.model.selection import Certificate, Selection
 
+NO_ROUTE = (
+    "This method left some demand without a route, which it can do where routes go "
+    "only one way. Use --method exact, the default."
+)
+
 
 def guaranteed(problem: Problem, factor: float) -> float | None:
     """`factor`, if costs are known to be a metric. One-way roads void every factor."""
@@ -34,10 +39,7 @@ def concluded(problem: Problem, selection: Selection, value: float | None = None
     if value is None:
         value = serve(problem, selection.sites, selection.assignment).value
     if value == np.inf:
-        raise InputError(
-            "This method left some demand without a route, which it can do where routes go "
-            "only one way. Use --method exact, the default."
-        )
+        raise InputError(NO_ROUTE)
     bound, factor = selection.bound or 0.0, selection.factor or 0.0
     if guaranteed(problem, factor) and value <= factor * bound * (1 + ROUNDING):
         return selection

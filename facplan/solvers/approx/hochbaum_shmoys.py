@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from facplan.arrays import Floats, Ints
-from facplan.errors import OutOfTimeError
 from facplan.model.problem import Problem
 from facplan.model.selection import Selection
 from facplan.network.threshold import ThresholdGraph
@@ -74,8 +73,8 @@ def find_leaders(problem: Problem, graph: ThresholdGraph, effort: Effort) -> Lea
     leaders: list[int] = []
     nearest: list[int] = []
     while len(order := order[unmarked[order]]):
-        if graph.delta < LONGEST and effort.is_spent:  # the first test must leave a plan
-            raise OutOfTimeError
+        if graph.delta < LONGEST:  # the first test must leave a plan
+            effort.check()
         leaders.append(order[0])
         sites, costs = graph.reaching(order[0])
         if not len(sites) or len(leaders) + len(problem.fixed) > problem.k:

@@ -45,7 +45,7 @@ def khuller_sussmann(problem: Problem, effort: Effort, factor: int) -> Selection
     On a metric the radius is within `factor` of the optimum: 5 where centers may share a point,
     and otherwise 6, or 7 by a simpler rule. The bound also holds on one-way roads.
     """
-    check_totals(problem)
+    check_totals(problem, effort)
     site_of, distances = _points_as_sites(problem)
     capacity = int(Limits.of(problem).most[0])
 

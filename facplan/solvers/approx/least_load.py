@@ -11,7 +11,7 @@ from facplan.model.problem import Problem
 from facplan.model.selection import Assignment, Selection
 from facplan.solvers.approx.ascent import ascend
 from facplan.solvers.approx.facility_location import whole_matrix
-from facplan.solvers.approx.guarantee import guaranteed
+from facplan.solvers.approx.guarantee import NO_ROUTE, guaranteed
 from facplan.solvers.effort import Effort
 from facplan.solvers.exact.service.table import opening_costs
 
@@ -39,10 +39,7 @@ def half_loads(problem: Problem, effort: Effort) -> Selection:
     sites, station = _without_light(sites, costs, weight, least / 2)
     points = np.arange(len(weight))
     if np.isinf(costs[sites[station], points]).any():
-        raise InputError(
-            "This method left some demand without a route, which it can do where routes go "
-            "only one way. Use --method exact, the default."
-        )
+        raise InputError(NO_ROUTE)
     smallest = float(totals(station, weight, len(sites)).min())
     note = (
         f"This method holds --min-load {least:g} only by half. The smallest load is {smallest:g}."

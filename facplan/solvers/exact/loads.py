@@ -35,7 +35,7 @@ def within_loads(problem: Problem, effort: Effort) -> Selection:
     Every point is assigned and counts in a load, late ones too. The exceptions are outliers
     and, where the objective is a share, points that no open station has a route to.
     """
-    check_totals(problem)
+    check_totals(problem, effort)
     unlimited = _without_limits(problem, effort)
     standing = Standing(Drafter(problem, effort), -1.0 if problem.objective == "coverage" else 0.0)
     if unlimited.bound is not None:

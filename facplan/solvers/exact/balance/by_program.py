@@ -5,7 +5,7 @@ import numpy as np
 from facplan.errors import InfeasibleError
 from facplan.model.evaluate import ROUNDING
 from facplan.solvers.exact.balance.by_search import tie_of
-from facplan.solvers.exact.balance.layout import BY_RADIUS, Layout, radius_of
+from facplan.solvers.exact.balance.layout import BY_RADIUS, BY_TOTAL, Layout, radius_of
 from facplan.solvers.exact.balance.program import Program, Terms, slots_of
 from facplan.solvers.exact.balance.standing import MOST_PAIRS, Standing
 from facplan.solvers.threshold import LONGEST
@@ -19,7 +19,7 @@ def count_trips(standing: Standing) -> float:
     slots = slots_of(drafter)
     if (pairs := len(slots) * len(problem.demand)) > MOST_PAIRS:
         return np.inf
-    if problem.due > 1 and problem.objective in ("average", "cost"):
+    if problem.due > 1 and problem.objective in BY_TOTAL:
         return pairs * len(slots) / 4
     if drafter.limits.is_share:
         return pairs

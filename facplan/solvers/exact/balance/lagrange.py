@@ -8,7 +8,6 @@ Bids are adjusted against a core of sites, and prove something only once all sit
 import numpy as np
 
 from facplan.arrays import Floats, Ints
-from facplan.errors import OutOfTimeError
 from facplan.solvers.exact.balance.by_search import improve
 from facplan.solvers.exact.balance.layout import radius_of
 from facplan.solvers.exact.balance.master import most_profitable
@@ -76,8 +75,7 @@ class _Market:
 
     def profits(self, bids: Floats) -> Floats:
         def of_block(sites: Ints) -> Floats:
-            if self.effort.is_spent:
-                raise OutOfTimeError
+            self.effort.check()
             return self._loads(sites, self.costs(sites), bids)[0]
 
         sites, step = np.arange(len(self.opening)), max(1, _BLOCK_CELLS // len(bids))

@@ -13,7 +13,7 @@ from facplan.model.selection import Assignment
 from facplan.solvers.exact.balance.draft import OUTLIER, Draft, Drafter
 from facplan.solvers.exact.balance.limits import NOISE
 from facplan.solvers.exact.balance.whole import whole_amounts
-from facplan.solvers.flow import Flow, largest_flow
+from facplan.solvers.flow import largest_flow
 from facplan.solvers.threshold import LONGEST, Failed, Passed, least_threshold
 
 BY_RADIUS = ("worst", "percentile")
@@ -63,8 +63,8 @@ def _trimmed(problem: Problem, sites: Ints, assignment: Assignment) -> Assignmen
     if problem.capacity is None or not problem.split:
         return assignment
     point, station, share = assignment.point, assignment.station, assignment.share
-    over = np.bincount(station, problem.weight[point] * share, len(sites)) - problem.capacity[sites]
-    parts = np.bincount(station, problem.weight[point] * (share < 1), len(sites))
+    over = totals(station, problem.weight[point] * share, len(sites)) - problem.capacity[sites]
+    parts = totals(station, problem.weight[point] * (share < 1), len(sites))
     cut = 2 * over.clip(0) / np.where(parts, parts, 1)
     return replace(assignment, share=share - (share < 1) * cut.clip(0, ROUNDING / 10)[station])
 
@@ -123,7 +123,8 @@ def _least_radius(drafter: Drafter, sites: Ints, judged: Floats, high: float) ->
 
     def test(radius: float) -> Passed[None] | Failed:
         inside = judged <= radius
-        flow, _ = merged_flow(inside, limits.weight, limits.most[sites])
+        _, supply, left, right = merged(inside, limits.weight)
+        flow = largest_flow(supply, limits.most[sites], left, right)
         if flow.unsent.sum() > limits.outliers + limits.late + NOISE * limits.total:
             return Failed(judged.min(where=~inside, initial=LONGEST))
         return Passed(None, judged.max(where=inside, initial=0))
@@ -144,8 +145,3 @@ def merged(reach: Bools, weight: Floats) -> tuple[Ints, Floats, Ints, Ints]:
     _, first, group = np.unique(marks, return_index=True, return_inverse=True)
     left, right = np.nonzero(reach[:, first].T)
     return group, totals(group, weight, len(first)), left, right
-
-
-def merged_flow(reach: Bools, weight: Floats, room: Floats) -> tuple[Flow, Ints]:
-    group, supply, left, right = merged(reach, weight)
-    return largest_flow(supply, room, left, right), group

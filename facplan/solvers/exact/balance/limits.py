@@ -10,10 +10,12 @@ from facplan.arrays import Floats, Ints
 from facplan.errors import InfeasibleError, listed
 from facplan.model.problem import Problem
 from facplan.model.units import counted
+from facplan.network.distances import ANY_ROUTE
+from facplan.solvers.disks import Disks
+from facplan.solvers.effort import Effort
 
 NOISE = 1e-12
 """A sum of weights may pass a limit by this share of it through rounding alone."""
-_SAMPLED_SITES = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,12 +82,19 @@ def _unit(problem: Problem) -> float | None:
     return float(np.gcd.reduce(weight.astype(np.int64))) if is_whole else None
 
 
-def check_totals(problem: Problem) -> None:
+def check_totals(problem: Problem, effort: Effort) -> None:
     """Refuse limits that no plan could meet however near its stations were."""
     if problem.min_load is not None:
         _check_min_load(problem, problem.min_load)
-    if problem.capacity is not None:
-        _check_capacity(problem, problem.capacity)
+    if (capacity := problem.capacity) is None:
+        return
+    is_share = Limits.of(problem).is_share
+    needed = problem.weight.sum() - (0 if is_share else problem.outliers)
+    refusal = _lack_of_capacity(problem, capacity, needed, is_share)
+    if refusal and is_share:  # a plan confined to an island has less to serve
+        refusal = _lack_of_capacity(problem, capacity, _routed_weight(problem, effort), is_share)
+    if refusal:
+        raise InfeasibleError(refusal)
 
 
 def _check_min_load(problem: Problem, min_load: Floats) -> None:
@@ -97,13 +106,12 @@ def _check_min_load(problem: Problem, min_load: Floats) -> None:
         )
 
 
-def _check_capacity(problem: Problem, capacity: Floats) -> None:
-    limits, largest = Limits.of(problem), capacity.max()
+def _lack_of_capacity(problem: Problem, capacity: Floats, needed: float, is_share: bool) -> str:
+    """Why no plan has room for the `needed` weight; empty if one may have."""
+    unit, largest = _unit(problem), capacity.max()
     heavy = np.flatnonzero(problem.weight > largest * (1 + NOISE))
-    needed = _routed_weight(problem) if limits.is_share else problem.weight.sum() - problem.outliers
     units = problem.k if problem.share_sites else min(problem.k, len(capacity))
     held = units * largest if problem.share_sites else np.sort(capacity)[-units:].sum()
-    unit = limits.unit
     if unit and (capacity == largest).all():
         usable = units * unit * math.floor(largest / unit * (1 + NOISE))
     else:
@@ -111,24 +119,27 @@ def _check_capacity(problem: Problem, capacity: Floats) -> None:
     if usable < needed * (1 - NOISE):
         each = unit * math.ceil(needed / units / unit - NOISE) if unit else needed / units
         whole = f" ({usable:,.10g} in whole points)" if held >= needed else ""
-        raise InfeasibleError(
+        return (
             f"Too little capacity: {counted(units, 'station')} can serve at most "
             f"{held:,.10g}{whole}, but the demand to be served totals {needed:,.10g}. "
             f"That takes more stations, or a capacity of at least {each:.10g} each."
         )
-    must_fit = not problem.split and needed >= problem.weight.sum() - problem.outliers
-    if must_fit and problem.weight[heavy].sum() > (0 if limits.is_share else problem.spare_weight):
-        raise InfeasibleError(
+    serves_all = needed >= (problem.weight.sum() - problem.outliers) * (1 - NOISE)
+    must_fit = serves_all and not problem.split
+    if must_fit and problem.weight[heavy].sum() > (0 if is_share else problem.spare_weight):
+        return (
             f"No station has the capacity for {listed(problem.demand.names(heavy))}: the most is "
             f"{largest:,.10g}, and it takes {problem.weight.max():.10g}. "
             "With --split, stations may share a point."
         )
+    return ""
 
 
-def _routed_weight(problem: Problem) -> float:
-    """The least weight that a site has routes to, all of which its plan must assign."""
-    sites = np.arange(len(problem.sites))[:: len(problem.sites) // _SAMPLED_SITES + 1]
-    return min(
-        problem.weight[np.all([np.isfinite(m.rows(site)[0]) for m in problem.metrics], 0)].sum()
-        for site in sites[:, None]
-    )
+def _routed_weight(problem: Problem, effort: Effort) -> float:
+    """A weight that every site has routes to in all metrics, which every plan must assign."""
+    sites, total = np.arange(len(problem.sites)), float(problem.weight.sum())
+    lost = np.zeros(len(sites))
+    for metric in problem.metrics:
+        metric.expect_rows(len(sites), effort.check)
+        lost += total - Disks.within([metric], ANY_ROUTE, sites, effort).weigh(problem.weight * 1.0)
+    return total - float(lost.max())

@@ -7,6 +7,7 @@ import numpy as np
 from facplan.arrays import Floats, Ints
 from facplan.errors import OutOfTimeError
 from facplan.model.problem import Problem
+from facplan.solvers.allowed import worthiest
 from facplan.solvers.exact.balance.cuts import Cut, Reach
 from facplan.solvers.highs import Model
 
@@ -48,8 +49,7 @@ class Master:
         """Add the cuts' rows, or only those that a point breaks; say whether there were any."""
         first = len(self.least)
         for cut in cuts:
-            if self.effort.is_spent:
-                raise OutOfTimeError
+            self.effort.check()
             for row, least in self.reach.rows(cut):
                 if point is None or row[point[0]] @ point[1] < least - 10 * MARGIN:
                     if len(self.least) == len(self._store):
@@ -156,12 +156,8 @@ class Master:
 
 def most_profitable(problem: Problem, profit: Floats, k: int) -> Ints:
     """The plan of at most `k` stations with the largest sum of its sites' profits."""
-    kept = problem.existing[np.argsort(-profit[problem.existing], kind="stable")[: problem.keep]]
+    kept, others = np.split(worthiest(profit, problem.is_existing, k, problem.keep), [problem.keep])
     if problem.share_sites:
         others = np.full(k - len(kept), profit.argmax())
-    else:
-        rest = profit.copy()
-        rest[kept] = -np.inf
-        others = np.argpartition(-rest, min(k, len(rest)) - 1)[:k]
-        others = others[np.argsort(-rest[others], kind="stable")[: k - len(kept)]]
+    others = others[np.argsort(-profit[others], kind="stable")]
     return np.append(kept, others[profit[others] > 0])

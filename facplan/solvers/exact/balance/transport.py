@@ -11,7 +11,6 @@ from math import isqrt
 import numpy as np
 
 from facplan.arrays import Floats, Ints, kernel
-from facplan.errors import OutOfTimeError
 from facplan.solvers.effort import Effort
 
 _THINNING, _FEW_POINTS = 6, 2000
@@ -63,8 +62,8 @@ def cheapest_transport(
     state = costs, least, most, amount, taken, excess, prices, offers, offered
     batch = max(1, _BATCH_WORK // (count**2 + 20 * (points // blocks + blocks)))
     while not _augment(*state, 1e-14 * load.sum(), batch):
-        if effort and effort.is_spent:
-            raise OutOfTimeError
+        if effort:
+            effort.check()
     return Transport(amount, prices[:-1] - prices[-1])
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from facplan.arrays import Floats, Ints
+from facplan.arrays import Floats, Ints, totals
 from facplan.solvers.effort import Effort
 from facplan.solvers.exact.balance.draft import Draft
 from facplan.solvers.exact.balance.limits import NOISE
@@ -28,7 +28,7 @@ def whole_amounts(draft: Draft, weight: Floats, dearest: float, effort: Effort) 
 
 
 def _fits(draft: Draft, weight: Floats, station: Ints) -> bool:
-    load = np.bincount(station, weight, len(draft.most))
+    load = totals(station, weight, len(draft.most))
     return bool(((draft.least * (1 - NOISE) <= load) & (load <= draft.most * (1 + NOISE))).all())
 
 
@@ -43,7 +43,7 @@ def _repaired(draft: Draft, weight: Floats, station: Ints, dearest: float, effor
     if len(np.unique(place)) < len(free):
         return station
     unit = weight.mean()
-    settled = np.bincount(np.delete(station, free), np.delete(weight, free), len(priced))
+    settled = totals(np.delete(station, free), np.delete(weight, free), len(priced))
     model = Model(mip_max_nodes=_MOST_NODES, mip_rel_gap=0.01, mip_feasibility_tolerance=1e-8)
     cost = draft.costs[row, point] * weight[point]
     model.add_columns(cost / (draft.tariff.longest * unit), integer=True)
