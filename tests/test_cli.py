@@ -114,3 +114,10 @@ def test_a_network_with_no_street_is_still_written_out(cli, tmp_path):
     (tmp_path / "one.csv").write_text("from,to,minutes\na,a,1\n")
     assert cli("solve", tmp_path / "one.csv", "-k", 1, "--out", tmp_path / "out").status == 0
     assert (tmp_path / "out" / "report.html").exists()
+
+
+def test_the_command_does_not_wait_for_an_abandoned_integer_program(line):
+    stuck = "import threading as t; t.Thread(target=t.Event().wait, name='highs').start(); "
+    words = [*PROGRAM[:2], stuck + PROGRAM[2], "solve", line, "-k", "2", "--json"]
+    done = subprocess.run(words, capture_output=True, timeout=300)
+    assert (done.returncode, json.loads(done.stdout)["value"]) == (0, 100)

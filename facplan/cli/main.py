@@ -5,7 +5,9 @@ import inspect
 import json
 import os
 import re
+import os
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Annotated, Any, get_args, get_origin
@@ -28,6 +30,10 @@ def program() -> int:
     gc.set_threshold(200_000, 50, 100)
     status = main()
     gc.freeze()
+    if any(thread.name == "highs" for thread in threading.enumerate()):
+        # All is written, so do not wait for an integer program that was left behind.
+        sys.stdout.flush()
+        os._exit(status)
     return status
 
 

@@ -158,7 +158,8 @@ class _Branching(threading.Thread):
     """
 
     def __init__(self, highs: Any, effort: Effort) -> None:
-        super().__init__(daemon=True)
+        # Not a daemon: one that calls back while Python is ending aborts the process.
+        super().__init__(name="highs", daemon=False)
         self.latest = Outcome("unknown")
         self._highs, self._effort = highs, effort
         self._status = highspy.HighsStatus.kError
