@@ -25,6 +25,11 @@ def bench_sweep():
         alone, theirs = timed(lambda: [facplan.solve(roads, k=k) for k in range(1, 26)], 3)  # noqa: B023
         assert [plan.value for plan in study.plans] == [plan.value for plan in alone]
         yield Row(case, seconds, "25 proven", "25 solves", theirs, "2x", theirs >= 2 * seconds)
+    _, seconds, _ = command("sweep", path, "-k", "1-25")
+    theirs = sum(command("solve", path, "-k", k)[1] for k in range(1, 26))
+    yield Row(
+        "Command line", seconds, "25 proven", "25 solves", theirs, "2x", theirs >= 2 * seconds
+    )
 
 
 def bench_studies():

@@ -212,17 +212,17 @@ def tsplib_rows(name, time_limit):
 
 
 def bench_tsplib():
-    """Straight-line distances, unrounded, with a time limit of 20 s.
+    """Straight-line distances, unrounded, with a time limit of 15 s.
 
     The peer is the time that the heuristic of Zhang and others (2020) took to find the best-known
     radius on a Xeon E5-2609 v2. It proves nothing.
     """
     warm()
     for name in ("u1060", "u1817"):
-        yield from tsplib_rows(name, 20)
+        yield from tsplib_rows(name, 15)
 
 
 def bench_tsplib_large():
-    """As `tsplib`, with a time limit of 20 s."""
+    """As `tsplib`, with a time limit of 15 s."""
     warm()
-    yield from tsplib_rows("pcb3038", 20)
+    yield from tsplib_rows("pcb3038", 15)

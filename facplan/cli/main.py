@@ -5,7 +5,6 @@ import inspect
 import json
 import os
 import re
-import os
 import sys
 import threading
 from collections.abc import Callable, Sequence

@@ -55,6 +55,15 @@ class MatrixDistances(Distances):
         costs = rows.min(axis=0)
         return costs, np.where(costs < np.inf, rows.argmin(axis=0), -1)
 
+    def ranking(self, sites: Ints, depth: int) -> tuple[Floats, Ints]:
+        rows, points = self.costs[sites].T.copy(), np.arange(self.shape[1])
+        costs, places = np.full((depth, len(points)), np.inf), np.full((depth, len(points)), -1)
+        for rank in range(min(depth, len(sites))):
+            first = rows.argmin(axis=1)
+            costs[rank], rows[points, first] = rows[points, first], np.inf
+            places[rank] = np.where(costs[rank] < np.inf, first, -1)
+        return costs, places
+
     def sites_within(self, point: int, radius: float) -> tuple[Ints, Floats]:
         return at_most(self.costs[:, point], radius)
 

@@ -11,6 +11,7 @@ from facplan.errors import FacplanError
 from facplan.model.evaluate import Service, serve
 from facplan.model.plan import Plan
 from facplan.model.summary import said
+from facplan.network.matrix import MatrixDistances
 from facplan.studies.findings import Finding, score_row, score_wording, with_streets
 from facplan.studies.removal import without_each
 from facplan.studies.solving import Task, solve_chains
@@ -55,7 +56,10 @@ def build_order(plans: Sequence[Plan]) -> Finding:
     sign = -1 if problem.objective == "coverage" else 1
     optimum = {plan.problem.k: plan.value for plan in plans}
 
-    stage, rows = serve(problem, last.served.sites), []
+    built = np.sort(last.served.sites)
+    tables = tuple(MatrixDistances(metric.rows(built), metric.unit) for metric in problem.metrics)
+    problem = replace(problem.for_sites(built), metrics=tables, in_reach=problem.counts)
+    stage, rows = serve(problem, np.arange(len(built))), []
     while len(new := np.flatnonzero(~problem.is_existing[stage.sites])):
         before = list(without_each(problem, stage.sites))
         values = np.array([sign * before[place].value for place in new])

@@ -95,7 +95,8 @@ class Options(BaseModel):
             return f"{spelt(name)}: {cause}" if name else cause
         given = fault["input"]
         shown = given if isinstance(given, str | int | float | Path) else type(given).__name__
-        return f"{spelt(name)} {fault['msg'].removeprefix('Input ').partition(',')[0]}, but is {shown}."
+        rule = fault["msg"].removeprefix("Input ").partition(",")[0]
+        return f"{spelt(name)} {rule}, but is {shown}."
 
 
 Kind = TypeVar("Kind", bound=Options)

@@ -17,6 +17,7 @@ def enlist_missed(pool: Pool, sites: Ints) -> float:
     nearest = [metric.nearest(sites, problem.due) for metric in problem.judged]
     radius = least_radius(problem, [costs for costs, _ in nearest])
     if radius > pool.radius:
+        pool.high = min(pool.high, float(np.nextafter(radius, 0)))  # so that searches stop sooner
         for metric, (costs, cells) in enumerate(nearest):
             # A lone witness would simply be made an outlier.
             for _ in range(1 + int(problem.outliers / problem.weight.mean() / 3)):
