@@ -1,7 +1,7 @@
 """Run benchmarks, each in a process of its own, and print or record their tables.
 
 A benchmark is a generator of `Row` named ``bench_*`` in any module here. Its docstring is its
-method. Name modules or benchmarks to run only those.
+method. Name benchmarks, or whole modules, to run only those.
 """
 
 import argparse
@@ -73,8 +73,9 @@ def main():
     chosen = parser.parse_args()
     if unknown := set(chosen.names).difference(*benchmarks()):
         parser.error(f"no benchmark named {', '.join(sorted(unknown))}")
+    modules = set(chosen.names).difference(name for _, name in benchmarks())
     for module, name in benchmarks():
-        if not chosen.names or {module, name} & set(chosen.names):
+        if not chosen.names or name in chosen.names or module in modules:
             with ProcessPoolExecutor(1, get_context("spawn")) as pool:
                 text = pool.submit(import_module("benchmarks.__main__").section, module, name)
                 print(text.result(), flush=True)

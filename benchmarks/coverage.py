@@ -58,17 +58,18 @@ def bench_percentile():
     Times leave out reading and ties, and include the hierarchy. The peer is a one-thread
     subgradient prototype, whose time in searches is scaled to this machine.
     """
-    ratios = []
+    ratios, times = [], []
     for name, cases in PROTOTYPE.items():
         for k, (_, searches) in cases.items():
             network = warmed(name)
             plan = facplan.solve(network, k=k, objective="p90")
             seconds, theirs = plan.seconds["solve"], searches * search_seconds(network)
             ratios.append(seconds / theirs)
+            times.append(seconds)
             result, met = bounds(plan.value, plan.bound), within(plan.value, plan.bound)
             yield Row(f"{name}, k={k}", seconds, result, "prototype", theirs, "within 1%", met)
-    mean = geometric_mean(ratios)
-    yield Row("geometric mean", 0.0, f"{mean:.3f} of the peer", target="0.25", met=mean <= 0.25)
+    mean, share = geometric_mean(times), geometric_mean(ratios)
+    yield Row("Geometric mean", mean, "", "prototype", mean / share, "4x", share <= 0.25)
 
 
 def bench_percentile_proven():

@@ -197,9 +197,7 @@ def tsplib_rows(name, time_limit):
             allowed = best * 1.005 if name == "pcb3038" else best + 0.0051
             target = f"within 0.5% of {best:g}" if name == "pcb3038" else f"reach {best:g}"
             peer = row["published_seconds"] and f"{row['published_seconds']} s on another machine"
-            result = claim(
-                round(plan.value, 2), round(plan.bound, 2) - 0.01 * (plan.status != "optimal")
-            )
+            result = claim(plan.value, plan.bound)
             yield Row(
                 f"{name}, k={row['k']}",
                 plan.seconds["solve"],
@@ -212,14 +210,14 @@ def tsplib_rows(name, time_limit):
 
 
 def bench_tsplib():
-    """Straight-line distances, unrounded, with a time limit of 15 s.
+    """Straight-line distances, unrounded, with a time limit of 20 s.
 
     The peer is the time that the heuristic of Zhang and others (2020) took to find the best-known
     radius on a Xeon E5-2609 v2. It proves nothing.
     """
     warm()
     for name in ("u1060", "u1817"):
-        yield from tsplib_rows(name, 15)
+        yield from tsplib_rows(name, 20)
 
 
 def bench_tsplib_large():

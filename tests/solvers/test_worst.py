@@ -84,13 +84,15 @@ def test_stopping_at_any_moment_gives_a_plan_and_a_true_bound(looks, monkeypatch
 
 
 @pytest.mark.parametrize("objective", SOLVERS)
-def test_a_large_problem_has_a_bound_after_its_first_trial(objective, monkeypatch):
+@pytest.mark.parametrize("most_small", [0, np.inf])
+def test_there_is_a_bound_before_any_long_search(objective, most_small, monkeypatch):
     """The search for a better plan can outlast the time limit, which once left the bound at 0."""
     problem = scattered(
         3, 300, 30 if objective == "worst" else 300, objective=objective, within=0.12
     )
-    monkeypatch.setattr("facplan.solvers.exact.worst._MOST_SMALL", 0)
-    monkeypatch.setattr(Descent, "_bisect_for_plan", lambda _: None)
+    monkeypatch.setattr("facplan.solvers.exact.worst._MOST_SMALL", most_small)
+    if not most_small:
+        monkeypatch.setattr(Descent, "_bisect_for_plan", lambda _: None)
     monkeypatch.setattr(Descent, "_step_down", lambda *_: None)
     monkeypatch.setattr(Descent, "_bisect_for_bound", lambda _: None)
     chosen = SOLVERS[objective](problem, Effort())

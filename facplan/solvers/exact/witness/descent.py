@@ -43,8 +43,9 @@ class Descent(ABC):
     def run(self, is_large: bool) -> None:
         """Go on until the effort's gap or time limit."""
         if is_large:  # then time may run out in the first search for a plan
-            self._glance_for_bound()
+            self._glance_for_bound(0.49)  # the first witnesses are a whole value apart
         self._bisect_for_plan()
+        self._glance_for_bound(0.92)
         self._step_down(_LONG)
         self._bisect_for_bound()  # so that the bound is a good one if time runs out
         self._step_down(np.inf)
@@ -53,10 +54,10 @@ class Descent(ABC):
     def _is_done(self) -> bool:
         return self.effort.is_done(self.value, self.bound)
 
-    def _glance_for_bound(self) -> None:
-        """The first witnesses are far apart, so half the first plan's figure fails at once."""
-        for share in (0.49, 0.25, 0.1):
-            figure = share * self.value
+    def _glance_for_bound(self, share: float) -> None:
+        """If there is no proof yet, seek a cheap one at a `share` of the value, then far lower."""
+        for power in (1, 2, 4):
+            figure = share**power * self.value
             if self.proof is None and self.bound <= figure and not self._is_done:
                 self.attempt(figure, _GLANCE)
 
