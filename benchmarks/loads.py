@@ -15,7 +15,7 @@ from facplan.solvers.dispatch import make_plan
 from facplan.solvers.effort import Effort
 
 SJC = ("SJC1", "SJC2", "SJC3a", "SJC3b", "SJC4a", "SJC4b")
-SJC_SECONDS = 30
+SJC_SECONDS = 20
 
 
 def capacitated(name):
@@ -64,7 +64,7 @@ def bench_capacity_on_towns():
 def bench_published_capacitated():
     """Capacitated k-center with weighted points, each assigned whole.
 
-    The 20 pmedcap instances are timed together. Each SJC instance is stopped after 30 s.
+    The 20 pmedcap instances are timed together. Each SJC instance is stopped after 20 s.
     """
     warm_up()
     proven = total = 0
