@@ -1,12 +1,12 @@
 """Where else each station could stand, and the best plans that do without its neighbourhood."""
 
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 
-from facplan.arrays import Floats
+from facplan.arrays import Floats, Ints
 from facplan.errors import FacplanError, InputError
 from facplan.model.plan import Plan
 from facplan.model.problem import Problem
@@ -66,45 +66,65 @@ def leeway(plan: Plan, loss: float) -> tuple[Finding, Finding]:
     )
 
 
+@dataclass(frozen=True, eq=False)
+class _Rest:
+    """The points whose figure can depend on one station, and how the others serve them.
+
+    `arrivals` has, for each metric, when the station just before the judged one comes, and when
+    the judged one does.
+    """
+
+    points: Ints
+    weight: Floats
+    arrivals: list[tuple[Floats, Floats]]
+
+
 class _Moves:
     """Judges the move of one station, from a ranking of the rest."""
 
     def __init__(self, plan: Plan) -> None:
-        self._plan, self._problem, self._sites = plan, plan.problem, plan.served.sites
+        self._value, self._problem, self._sites = plan.served.value, plan.problem, plan.served.sites
         self._rankings = [m.ranking(self._sites, plan.problem.due + 1) for m in plan.problem.judged]
         self._weight = plan.problem.weight * plan.problem.counts
-        self._rests: dict[int, list[tuple[Floats, Floats]]] = {}
+        self._all = self._weight.sum()
+        self._within = ANY_ROUTE if plan.problem.within is None else plan.problem.within
+        self._rest = cache(self._without)
         self.first_due = self._rankings[0][1][0]
 
     def grade(self, place: int, site: int, rows: list[Floats], loss: float) -> int:
         """2 if the move costs nothing, 1 if at most `loss`, and otherwise 0."""
-        moved = [np.clip(row, *rest) for row, rest in zip(rows, self._rest(place), strict=True)]
+        rest = self._rest(place)
+        moved = [np.clip(r[rest.points], *at) for r, at in zip(rows, rest.arrivals, strict=True)]
         costs = moved[0] if len(moved) == 1 else np.maximum(*moved)
-        if not self._is_within(costs, place, site, loss):
+        if not self._is_within(costs, rest.weight, place, site, loss):
             return 0
-        return 1 + self._is_within(costs, place, site, 0.0)
+        return 1 + self._is_within(costs, rest.weight, place, site, 0.0)
 
-    def _rest(self, out: int) -> list[tuple[Floats, Floats]]:
-        """In each metric, when the other stations arrive: just before the judged one, and as it."""
-        if out not in self._rests:
-            self._rests[out] = []
-            for costs, who in self._rankings:
-                rest = np.where(np.cumsum(who[:-1] == out, axis=0), costs[1:], costs[:-1])
-                self._rests[out].append((rest[-2] if len(rest) > 1 else np.zeros(1), rest[-1]))
-        return self._rests[out]
+    def _without(self, out: int) -> _Rest:
+        others = [
+            np.where(np.cumsum(who[:-1] == out, axis=0), costs[1:], costs[:-1])
+            for costs, who in self._rankings
+        ]
+        # A total depends on every point; the others, only on those that would then be late.
+        limits = {"worst": self._value, "percentile": self._value, "average": -1, "cost": -1}
+        limit = limits.get(self._problem.objective, self._within)
+        is_late = np.max([costs[-1] for costs in others], axis=0) > limit
+        points = np.flatnonzero(is_late & (self._weight > 0))
+        arrivals = [(c[-2, points] if len(c) > 1 else np.zeros(1), c[-1, points]) for c in others]
+        return _Rest(points, self._weight[points], arrivals)
 
-    def _is_within(self, costs: Floats, place: int, site: int, loss: float) -> bool:
-        problem, value, weight = self._problem, self._plan.served.value, self._weight
+    def _is_within(self, costs: Floats, weight: Floats, place: int, site: int, loss: float) -> bool:
+        problem, value = self._problem, self._value
         if problem.objective in ("worst", "percentile"):
             return bool(weight[costs > value + loss].sum() <= problem.spare_weight)
-        late = weight[costs > (ANY_ROUTE if problem.within is None else problem.within)].sum()
+        late = weight[costs > self._within].sum()
         if problem.objective == "coverage":
-            return bool((weight.sum() - late) / problem.total_weight >= value - loss - 1e-12)
+            return bool((self._all - late) / problem.total_weight >= value - loss - 1e-12)
         if problem.objective == "fewest" or late > problem.spare_weight:
             return bool(late <= problem.spare_weight)
-        total = (weight[weight > 0] * costs[weight > 0]).sum()
+        total = (weight * costs).sum()
         if problem.objective == "average":
-            total /= weight.sum()
+            total /= self._all
         elif (opening := problem.opening_cost) is not None:
             total += opening[self._sites].sum() - opening[self._sites[place]] + opening[site]
         return bool(total <= (value + loss) * (1 + 1e-12))
