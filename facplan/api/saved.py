@@ -9,7 +9,7 @@ from facplan.api.options.solve import ScoreOptions, SolveOptions
 from facplan.api.pose import pose
 from facplan.api.provenance import input_hash
 from facplan.errors import FacplanError, InputError, listed, suggestion
-from facplan.io.files import is_path
+from facplan.io.files import exists, is_path
 from facplan.io.layer import layer_file
 from facplan.io.plan_file import SavedInput, SavedPlan, plan_path, read_plan
 from facplan.model.evaluate import serve
@@ -92,8 +92,8 @@ def problem_of(saved: SavedPlan, inputs: Inputs) -> Problem:
 
 
 def _places(name: str, record: SavedInput, folder: Path) -> list[Path]:
-    paths = [(folder / path).resolve() for path in (record.path, record.absolute) if path]
-    if present := [path for path in paths if path.exists()]:
+    paths = [folder / path for path in (record.path, record.absolute) if path]
+    if present := [path.resolve() for path in paths if exists(path)]:
         return present
     cause = f"is no longer at {paths[0]}" if paths else "was held in memory"
     raise InputError(

@@ -69,7 +69,7 @@ def proof(plan: Plan) -> str:
     if plan.status == "optimal":
         return f"{rivals} can do better: proven optimal."
     gap = plan.gap or 0.0
-    close = f"{math.ceil(gap * 1e4 - 1e-9) / 100:g}%" if math.isfinite(gap) else "unknown"
+    close = f"{math.ceil(gap * 1e4 - 1e-9) / 100:g}%" if math.isfinite(gap * 1e4) else "unknown"
     return f"{rivals} can do better than {said(plan, plan.bound)}: the gap is {close}.{guarantee}"
 
 

@@ -142,3 +142,18 @@ def test_one_layer_of_a_file_is_hashed_and_found_again(folder):
     stations = f"{folder / 'town.gpkg'}|layername=now"
     write_plan(facplan.score(folder / "roads.csv", stations=stations), folder / "plan.json")
     assert "match their hashes: network, stations" in str(facplan.verify(folder))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda record: record["certificate"].update(proves=-1e9),
+        lambda record: record["inputs"]["network"].update(path="\0"),
+        lambda record: record.update(bound=1e308),
+    ],
+)
+def test_a_damaged_plan_gives_no_traceback(folder, damage, cli):
+    saved(folder)
+    file = edited(folder, damage)
+    assert cli("verify", file).status in (0, 1)
+    assert "station" in str(facplan.load_plan(file))

@@ -17,7 +17,7 @@ from facplan.solvers.effort import Effort
 from facplan.solvers.exact.balance.by_cuts import close_by_cuts, find_by_cuts
 from facplan.solvers.exact.balance.by_program import break_ties, close_by_program, count_trips
 from facplan.solvers.exact.balance.by_search import improve, lower_average
-from facplan.solvers.exact.balance.draft import Drafter
+from facplan.solvers.exact.balance.draft import Drafter, check_size
 from facplan.solvers.exact.balance.lagrange import close_by_bids
 from facplan.solvers.exact.balance.layout import BY_TOTAL
 from facplan.solvers.exact.balance.limits import check_totals
@@ -35,6 +35,8 @@ def within_loads(problem: Problem, effort: Effort) -> Selection:
     Every point is assigned and counts in a load, late ones too. The exceptions are outliers
     and, where the objective is a share, points that no open station has a route to.
     """
+    if problem.objective not in ("fewest", "cost"):  # those choose how many stations there are
+        check_size(problem, problem.k)
     check_totals(problem, effort)
     unlimited = _without_limits(problem, effort)
     standing = Standing(Drafter(problem, effort), -1.0 if problem.objective == "coverage" else 0.0)

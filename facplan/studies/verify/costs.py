@@ -86,7 +86,7 @@ class Costs:
     def _search(self, graph: csr_array, starts: Ints, ends: Ints, limit: float) -> Floats:
         assert isinstance(self._of, RoadDistances)
         metric = self._of.metric
-        most = np.inf if metric.curve else limit * metric.per_unit * (1 + 1e-9) + 1
+        most = np.inf if metric.curve else max(limit, 0) * metric.per_unit * (1 + 1e-9) + 1
         return metric.trips(dijkstra(graph, indices=starts, limit=most)[:, ends] / metric.per_unit)
 
     @cached_property

@@ -71,6 +71,14 @@ class Draft:
     total: float
 
 
+def check_size(problem: Problem, stations: int) -> None:
+    if stations * len(problem.demand) > MOST_TRIPS:
+        raise InputError(
+            f"Under load limits, stations times demand points may be at most {MOST_TRIPS:,}. "
+            "Merge nearby points into weighted ones, or ask for fewer stations."
+        )
+
+
 class Drafter:
     """Drafts assignments for one problem, remembering the rows of recent sites."""
 
@@ -81,11 +89,7 @@ class Drafter:
 
     def rows(self, sites: Ints) -> Floats:
         """Plain costs by metric, site and point."""
-        if len(sites) * len(self.problem.demand) > MOST_TRIPS:
-            raise InputError(
-                f"Under load limits, stations times demand points may be at most {MOST_TRIPS:,}. "
-                "Merge nearby points into weighted ones, or ask for fewer stations."
-            )
+        check_size(self.problem, len(sites))
         recent, wanted = self._recent, sites.tolist()
         if missing := list(set(wanted) - recent.keys()):
             found = np.array([metric.rows(np.array(missing)) for metric in self.problem.metrics])
