@@ -14,6 +14,7 @@ from benchmarks.harness import (
     Row,
     command,
     geometric_mean,
+    graph_file,
     scipy_graph,
     search_seconds,
     timed,
@@ -26,10 +27,6 @@ PROTOTYPE = {
     "rhein-neckar": {5: (7245, 8_000), 10: (5226, 23_000), 25: (3500, 14_000)},
 }
 """A subgradient prototype's best 90th percentile for each k, and its time in searches."""
-
-
-def graph_file(name):
-    return DATA / "graphs" / f"{name}.gr.gz"
 
 
 def warmed(name):

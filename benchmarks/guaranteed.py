@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 import facplan
-from benchmarks.harness import DATA, Row, command, search_seconds, timed
+from benchmarks.harness import Row, command, graph_file, search_seconds, timed
 from benchmarks.loads import tight
 from facplan.api.options.solve import SolveOptions
 from facplan.api.pose import pose
@@ -40,9 +40,7 @@ def bench_guaranteed_algorithms():
     Priorities are 1 to 5, the second metric slows each street by up to double, and capacity is
     10% above the even share. The roads are one-way, so the ratio is that of this input.
     """
-    small, large = (
-        facplan.read_network(DATA / f"graphs/{n}.gr.gz") for n in ("baltimore", "porto")
-    )
+    small, large = (facplan.read_network(graph_file(n)) for n in ("baltimore", "porto"))
     for method, problem in problems(small).items():
         make_plan(problem, Effort(), method)
     search = search_seconds(large)
@@ -55,7 +53,7 @@ def bench_guaranteed_algorithms():
 def bench_guaranteed_commands():
     """`solve -k 25 --method approx` in a new process, without and with a capacity."""
     for name in ("baltimore", "porto"):
-        path = DATA / f"graphs/{name}.gr.gz"
+        path = graph_file(name)
         for limit in ((), ("--capacity", tight(facplan.read_network(path), K))):
             words = "solve", path, "-k", K, "--method", "approx", "--json", *limit
             command(*words)

@@ -27,6 +27,10 @@ class Row:
     megabytes: float | None = None
 
 
+def graph_file(name):
+    return DATA / "graphs" / f"{name}.gr.gz"
+
+
 def timed(work, repeats=1):
     """The result of `work()`, and its least time in seconds."""
     times = []

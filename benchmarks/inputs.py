@@ -9,7 +9,7 @@ import pyproj
 import shapely
 
 import facplan
-from benchmarks.harness import DATA, Row, command, timed
+from benchmarks.harness import DATA, Row, command, graph_file, timed
 from facplan.io.join import Joiner
 from facplan.io.table import read_table
 
@@ -56,7 +56,7 @@ def bench_tables():
 
     pandas is told the separator and the decimal mark; facplan finds them.
     """
-    frame = calls_table(facplan.read_network(DATA / "graphs" / "porto.gr.gz"), POINTS)
+    frame = calls_table(facplan.read_network(graph_file("porto")), POINTS)
 
     def read(path):
         table = read_table(path)

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 import facplan
-from benchmarks.harness import DATA, Row, command, timed
+from benchmarks.harness import Row, command, graph_file, timed
 from benchmarks.published import PUBLISHED
 from facplan.model.problem import Problem
 from facplan.network.matrix import MatrixDistances
@@ -37,7 +37,7 @@ def tight(network, k):
 
 
 def warm_up():
-    roads = facplan.read_network(DATA / "graphs/baltimore.gr.gz")
+    roads = facplan.read_network(graph_file("baltimore"))
     for objective in ("worst", "average"):
         facplan.solve(roads, k=3, capacity=tight(roads, 3), objective=objective)
 
@@ -49,7 +49,7 @@ def bench_capacity_on_towns():
     """
     warm_up()
     for name, objective in (("baltimore", "worst"), ("malta", "worst"), ("malta", "average")):
-        path = DATA / f"graphs/{name}.gr.gz"
+        path = graph_file(name)
         limits = "-k", 10, "--capacity", tight(facplan.read_network(path), 10)
         output, seconds, megabytes = command(
             "solve", path, *limits, "--objective", objective, "--json"

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import facplan
-from benchmarks.harness import DATA, Row, command, timed
+from benchmarks.harness import DATA, Row, command, graph_file, timed
 
 SCENARIOS = Path(__file__).parents[1] / "scenarios"
 
@@ -15,7 +15,7 @@ def bench_sweep():
 
     The sweep's time includes its build order.
     """
-    path = DATA / "graphs" / "malta.gr.gz"
+    path = graph_file("malta")
     facplan.sweep(path, k="1-25")
     for case, roads in (
         ("From the file", path),

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 import facplan
-from benchmarks.harness import DATA, Row, command, timed
+from benchmarks.harness import Row, command, graph_file, timed
 from benchmarks.published import PUBLISHED, pmed, table
 from facplan.model.evaluate import serve
 from facplan.model.problem import Problem
@@ -28,10 +28,6 @@ def facility_location():
         prices = np.array(words[1 : 2 * int(sites) : 2], float)
         costs = np.array(words[2 * int(sites) :], float).reshape(int(clients), -1)[:, 1:].T.copy()
         yield row, Problem.over(MatrixDistances(costs), objective="cost", opening_cost=prices)
-
-
-def graph_file(name):
-    return DATA / "graphs" / f"{name}.gr.gz"
 
 
 def all_pairs(name):

@@ -15,6 +15,7 @@ from benchmarks.harness import (
     Row,
     command,
     geometric_mean,
+    graph_file,
     scipy_graph,
     search_seconds,
     timed,
@@ -37,12 +38,8 @@ COUNTS = (5, 10, 25, 50)
 PEER_SECONDS = 300
 
 
-def graph(name):
-    return DATA / "graphs" / f"{name}.gr.gz"
-
-
 def warm():
-    roads = facplan.read_network(graph("baltimore"))
+    roads = facplan.read_network(graph_file("baltimore"))
     facplan.solve(roads, k=50)
     facplan.solve(published.tsplib("u1060"), k=40)
     return roads
@@ -61,7 +58,7 @@ def bench_worst():
     warm()
     times, ratios = [], []
     for name, cells in CITIES.items():
-        roads = facplan.read_network(graph(name))
+        roads = facplan.read_network(graph_file(name))
         search = search_seconds(roads)
         for k, (optimum, searches) in zip(COUNTS, cells, strict=True):
             plans = [facplan.solve(roads, k=k, seed=seed) for seed in range(3)]
@@ -80,9 +77,9 @@ def bench_worst_large():
     The time is to the proof, and the memory that of the whole command.
     """
     for name, cells in LARGE.items():
-        search = search_seconds(facplan.read_network(graph(name)))
+        search = search_seconds(facplan.read_network(graph_file(name)))
         for k, (optimum, searches) in zip(COUNTS, cells, strict=True):
-            output, _, memory = command("solve", graph(name), "-k", k, "--json")
+            output, _, memory = command("solve", graph_file(name), "-k", k, "--json")
             plan = json.loads(output)
             assert optimum is None or plan["bound"] <= optimum <= plan["value"]
             yield Row(
@@ -158,7 +155,7 @@ def bench_worst_peers():
 def bench_worst_options():
     """Exact solves with k=10 through Python, reading included. Priorities are seeded, 1 to 5."""
     warm()
-    ids = facplan.read_network(graph("porto")).ids
+    ids = facplan.read_network(graph_file("porto")).ids
     risk = {"node": ids, "risk": np.random.default_rng(0).integers(1, 6, len(ids))}
     targets = ["seconds=4min", "metres=1.5mi"]
     for case, file, options in [
