@@ -7,7 +7,7 @@ from facplan.api.options.base import takes
 from facplan.api.options.solve import SolveOptions
 from facplan.api.options.studies import RunnersUpOptions
 from facplan.api.provenance import provenance
-from facplan.api.solve import effort_for, solve
+from facplan.api.solve import effort_for, solved
 from facplan.api.study_out import STUDY_NAMES, save_study
 from facplan.model.plan import Plan
 from facplan.model.units import quantity
@@ -27,8 +27,10 @@ def runners_up(network: Any, **options: Any) -> Study:
         and ``different_plans``.
     """
     chosen = RunnersUpOptions.parse(options)
-    check_out(chosen, provenance(network, chosen).inputs, STUDY_NAMES)
-    best = solve(network, **chosen.as_kind(SolveOptions, out=None, formats=None).given())
+    solving = chosen.as_kind(SolveOptions, out=None, formats=None)
+    made_from = provenance(network, solving)
+    check_out(chosen, made_from.inputs, STUDY_NAMES)
+    best = solved(network, solving, made_from)
     study = runners_up_of("Best", best, chosen)
     return save_study(study, chosen, "Runner-up sites", dict(reversed(list(study.named.items()))))
 

@@ -8,7 +8,7 @@ from facplan.api.deliver import check_out, save
 from facplan.api.options.base import takes
 from facplan.api.options.solve import EffortOptions, SolveOptions
 from facplan.api.pose import pose
-from facplan.api.provenance import provenance
+from facplan.api.provenance import Provenance, provenance
 from facplan.api.read import read_ground
 from facplan.api.standards import judged, read_standard
 from facplan.model.plan import Plan
@@ -43,6 +43,14 @@ def solve(network: Any, **options: Any) -> Plan:
     chosen = SolveOptions.parse(options)
     made_from = provenance(network, chosen)
     check_out(chosen, made_from.inputs)
+    plan = solved(network, chosen, made_from)
+    if chosen.out is not None:
+        save(plan, chosen.out, chosen.formats)
+    return plan
+
+
+def solved(network: Any, chosen: SolveOptions, made_from: Provenance) -> Plan:
+    """Read, solve and judge, writing nothing."""
     if chosen.standard is not None:
         read_standard(chosen.standard)  # a mistake in it should not wait for the solve
     began = time.perf_counter()
@@ -53,10 +61,7 @@ def solve(network: Any, **options: Any) -> Plan:
     with effort.catching_interrupts():
         plan = make_plan(problem, effort, chosen.method)
     plan = made_from.stamped(replace(plan, seconds={"read": read, **plan.seconds}))
-    plan = judged(plan, ground, chosen)
-    if chosen.out is not None:
-        save(plan, chosen.out, chosen.formats)
-    return plan
+    return judged(plan, ground, chosen)
 
 
 def effort_for(problem: Problem, options: EffortOptions) -> Effort:

@@ -128,10 +128,10 @@ def _held(stations: Places, what: str, standard: Standard, notes: list[str]) -> 
 
 
 def _zone(demand: Places, line: Line, standard: Standard, notes: list[str]) -> Bools:
-    table, column = _column(demand, "zone")
-    if line.zone and column is not None:
-        return (table.cells(column).str.casefold() == str(line.zone).casefold()).to_numpy(bool)
     if line.zone:
+        table, column = _column(demand, "zone")
+        if column is not None:
+            return (table.cells(column).str.casefold() == line.zone.casefold()).to_numpy(bool)
         notes.append(
             f'{standard.name}: the demand has no "zone" column, so each line judges all of it.'
         )

@@ -102,6 +102,11 @@ class Problem:
         """The objective as users write it."""
         return f"p{100 * self.share:g}" if self.objective == "percentile" else self.objective
 
+    @property
+    def sign(self) -> int:
+        """A value times this is lower for a better plan."""
+        return -1 if self.objective == "coverage" else 1
+
     @cached_property
     def judged(self) -> tuple[Distances, ...]:
         """The metrics with priorities and targets applied: what objectives are measured in."""

@@ -149,7 +149,7 @@ def different_plans(
         for end in ends.get(place, ())
         if not isinstance(end, FacplanError)
     ]
-    sign = -1 if problem.objective == "coverage" else 1
+    sign = problem.sign
     found.sort(key=lambda pair: (sign * pair[1].served.value, pair[1].score.average))
 
     own, seen = {station.id for station in plan.layout}, set()

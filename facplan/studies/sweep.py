@@ -53,7 +53,7 @@ def build_order(plans: Sequence[Plan]) -> Finding:
         if last.objective in ("average", "cost")
         else last.problem
     )
-    sign = -1 if problem.objective == "coverage" else 1
+    sign = problem.sign
     optimum = {plan.problem.k: plan.value for plan in plans}
 
     built = np.sort(last.served.sites)

@@ -41,7 +41,7 @@ def within_loads(problem: Problem, effort: Effort) -> Selection:
     unlimited = _without_limits(problem, effort)
     standing = Standing(Drafter(problem, effort), -1.0 if problem.objective == "coverage" else 0.0)
     if unlimited.bound is not None:
-        standing.raise_bound(unlimited.bound * (-1 if problem.objective == "coverage" else 1))
+        standing.raise_bound(unlimited.bound * problem.sign)
     with suppress(OutOfTimeError):
         improve(standing, unlimited.sites)
         _close(standing, unlimited)
